@@ -1,0 +1,197 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <limits>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/intervals.h"
+#include "base/losses.h"
+#include "base/string_pool.h"
+#include "base/time.h"
+#include "profile/collective.h"
+
+// What one rank did, whatever format it was read from. Text is an id into `Profile::strings`.
+namespace npuscope::profile {
+
+// An absent id or index.
+inline constexpr std::uint32_t kNone = std::numeric_limits<std::uint32_t>::max();
+
+struct Device {
+  std::uint32_t id = 0;
+  std::string chip;
+  // 0 when unknown.
+  std::uint32_t cube_cores = 0;
+  std::uint32_t vector_cores = 0;
+  double core_mhz = 0;
+};
+
+// One side's tensors in the vendor's spelling: ";" between tensors, "," between dimensions, no quotes.
+struct TensorList {
+  StringId shapes{};
+  StringId types{};
+  StringId formats{};
+
+  bool operator==(const TensorList&) const = default;
+};
+
+// What the runs of an operator share. Analyses classify each of these once, not each run.
+struct OpInfo {
+  StringId name{};
+  // Level 0 records none of the following three.
+  StringId type{};
+  // "AI_CORE", "AI_VECTOR_CORE", "MIX_AIC", "AI_CPU", "COMMUNICATION" and so on.
+  StringId core{};
+  // "static" or "dynamic".
+  StringId state{};
+  // "YES" or "NO".
+  StringId hf32{};
+  std::uint32_t blocks = 0;
+  std::uint32_t mix_blocks = 0;
+  TensorList inputs;
+  TensorList outputs;
+
+  bool operator==(const OpInfo&) const = default;
+};
+
+// One run of an operator on a device: a row of op_summary or kernel_details.
+struct Op {
+  Nanos start = 0;
+  Nanos duration = 0;
+  std::uint32_t info = 0;
+  std::uint32_t device = 0;
+  std::uint32_t model = kNone;
+  std::uint32_t stream = kNone;
+  std::uint32_t task_id = kNone;
+  std::uint32_t context = kNone;
+  // The id of its step.
+  std::uint32_t step = kNone;
+  // Its launch, in `calls`.
+  std::uint32_t call = kNone;
+
+  Nanos end() const { return start + duration; }
+};
+
+// A hardware counter column, under the vendor's name, such as "aic_mac_ratio" or "aicore_time(us)".
+struct Counter {
+  std::string name;
+  std::string meaning;
+  bool is_whole_number = false;
+  // By index in `ops`; NaN where there is none. At level 0 times are 0, which means unknown.
+  std::function<double(std::size_t op)> value;
+};
+
+// Anything that a device ran, be it a kernel, a copy or a wait for an event.
+struct Task {
+  Nanos start = 0;
+  Nanos duration = 0;
+  StringId kernel_name{};
+  // The host runtime's name for the kind of task, such as "KERNEL_AIVEC", else the device's.
+  StringId type{};
+  // Its operator's description, in `op_infos`.
+  std::uint32_t info = kNone;
+  std::uint32_t model = kNone;
+  std::uint32_t stream = 0;
+  std::uint32_t task_id = 0;
+  // Tells apart the tasks of a stream that have one id.
+  std::uint32_t batch = 0;
+  std::uint32_t context = kNone;
+  std::uint32_t call = kNone;
+  std::uint16_t device = 0;
+  // Its sub-tasks, which have a context, stand for it.
+  bool has_subtasks = false;
+  // Left out of task_time: a task that only wraps a mixed kernel.
+  bool is_wrapper = false;
+
+  Nanos end() const { return start + duration; }
+};
+
+// A call into CANN on the host.
+struct Call {
+  Nanos start = 0;
+  Nanos duration = 0;
+  StringId name{};
+  // What it acts on: an operator's name at node and communication level, a model's id at model level.
+  StringId item{};
+  std::uint32_t thread = 0;
+  // The vendor's number for the layer, such as 20000 for "acl".
+  std::uint16_t level = 0;
+  // At acl level, the family of the call.
+  std::uint16_t family = 0;
+
+  Nanos end() const { return start + duration; }
+};
+
+// A task of a data processing unit beside the NPU, timed by the host.
+struct DpuTask {
+  Nanos start = 0;
+  Nanos duration = 0;
+  StringId name{};
+  StringId type{};
+  std::uint32_t device = 0;
+  std::uint32_t thread = 0;
+  std::uint32_t stream = 0;
+  std::uint32_t task_id = 0;
+};
+
+// A training step, or one iteration of a graph model.
+struct Step {
+  std::uint32_t id = 0;
+  std::uint32_t device = 0;
+  std::uint32_t model = kNone;
+  // On the device.
+  Interval span;
+  std::optional<Nanos> forward_start;
+  std::optional<Nanos> backward_end;
+};
+
+struct Model {
+  std::uint32_t id = 0;
+  StringId name{};
+};
+
+struct FrequencySample {
+  Nanos time = 0;
+  std::uint32_t device = 0;
+  std::uint32_t mhz = 0;
+};
+
+struct Profile {
+  std::filesystem::path path;
+  std::optional<std::uint32_t> rank;
+  // The profiling level. 0 has operators' names and times, but no types or shapes.
+  std::optional<int> level;
+  std::vector<Device> devices;
+  // Whether the chip has sub-tasks, so that contexts and mixed block counts mean something.
+  bool has_contexts = true;
+  // Only one iteration of one graph model was read.
+  bool is_one_iteration = false;
+
+  StringPool strings;
+  std::vector<OpInfo> op_infos;
+  // Both by device, then by start.
+  std::vector<Op> ops;
+  std::vector<Task> tasks;
+  std::vector<Counter> counters;
+  // By thread, then by start.
+  std::vector<Call> calls;
+  std::vector<DpuTask> dpu_tasks;
+  // By device, then by start.
+  std::vector<Step> steps;
+  std::vector<Model> models;
+  std::vector<FrequencySample> frequencies;
+  std::vector<Collective> collectives;
+  std::vector<CollectiveTask> collective_tasks;
+
+  Losses losses;
+  // What a user should know that is no loss, such as why there are no operators.
+  std::vector<std::string> notes;
+
+  const OpInfo& info(const Op& op) const { return op_infos[op.info]; }
+  const Counter* find_counter(std::string_view name) const;
+};
+
+}  // namespace npuscope::profile

@@ -1,0 +1,26 @@
+#!/usr/bin/env bash
+# "lint [FILES]" checks the given files, or all; "format" rewrites. Call it through ./run.
+set -euo pipefail
+task=$1
+shift
+
+sources() {
+  git ls-files --cached --others --exclude-standard -- "$@" | while read -r file; do
+    if [[ -f $file ]]; then echo "$file"; fi
+  done
+}
+
+if [[ $task == format ]]; then
+  sources '*.cpp' '*.h' | xargs clang-format-22 -i
+  ruff check --quiet --select I --fix
+  ruff format --quiet
+  exit
+fi
+
+sources '*.cpp' '*.h' | xargs clang-format-22 --dry-run --Werror
+ruff format --quiet --check
+ruff check --quiet
+mypy
+cmake --build build --target build.ninja >/dev/null
+sources "${@:-*.cpp}" | { grep '\.cpp$' || true; } |
+  xargs -r -P "${JOBS:-$(nproc)}" -n 1 clang-tidy-22 -p build --quiet
