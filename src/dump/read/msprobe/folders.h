@@ -1,0 +1,13 @@
+#pragma once
+
+#include <filesystem>
+#include <vector>
+
+#include "dump/read/units.h"
+
+namespace npuscope::dump::msprobe {
+
+// Finds `<run>/step<N>/rank<R>/dump.json` from any of its parts, or from a folder above.
+std::vector<Unit> find_units(const std::filesystem::path& path);
+
+}  // namespace npuscope::dump::msprobe
