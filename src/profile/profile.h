@@ -13,12 +13,20 @@
 #include "base/string_pool.h"
 #include "base/time.h"
 #include "profile/collective.h"
+#include "profile/communication.h"
+#include "profile/host.h"
+#include "profile/memory.h"
+#include "profile/settings.h"
+#include "profile/step_time.h"
 
 // What one rank did, whatever format it was read from. Text is an id into `Profile::strings`.
 namespace npuscope::profile {
 
 // An absent id or index.
 inline constexpr std::uint32_t kNone = std::numeric_limits<std::uint32_t>::max();
+
+// The `OpInfo::core` of communication operators.
+inline constexpr std::string_view kCommunicationCore = "COMMUNICATION";
 
 struct Device {
   std::uint32_t id = 0;
@@ -43,7 +51,8 @@ struct OpInfo {
   StringId name{};
   // Level 0 records none of the following three.
   StringId type{};
-  // "AI_CORE", "AI_VECTOR_CORE", "MIX_AIC", "AI_CPU", "COMMUNICATION" and so on.
+  // "AI_CORE", "AI_VECTOR_CORE", "MIX_AIC", "AI_CPU", "COMMUNICATION" (which older files call "HCCL") and
+  // so on. On a GPU: "GPU", "GPU_COPY" or "COMMUNICATION".
   StringId core{};
   // "static" or "dynamic".
   StringId state{};
@@ -146,6 +155,7 @@ struct Step {
   Interval span;
   std::optional<Nanos> forward_start;
   std::optional<Nanos> backward_end;
+  std::optional<Interval> host_span;
 };
 
 struct Model {
@@ -169,6 +179,9 @@ struct Profile {
   bool has_contexts = true;
   // Only one iteration of one graph model was read.
   bool is_one_iteration = false;
+  // Its operators are CUDA kernels. A type is then the torch operator that launched the kernel.
+  bool is_gpu = false;
+  Settings settings;
 
   StringPool strings;
   std::vector<OpInfo> op_infos;
@@ -186,12 +199,28 @@ struct Profile {
   std::vector<Collective> collectives;
   std::vector<CollectiveTask> collective_tasks;
 
+  // As the profile states them, even if it lacks the operators. Empty where they must be derived.
+  std::vector<StepTime> step_times;
+  Communication communication;
+  // In order of allocation, with the graph engine's last.
+  std::vector<Allocation> allocations;
+  // By time.
+  std::vector<MemorySample> memory_samples;
+  // By thread, then by start, an enclosing event first.
+  std::vector<HostEvent> host_events;
+  // Empty, or by index in `ops`.
+  std::vector<Launch> launches;
+  // For profiles that may have no `calls`.
+  std::vector<CallTotal> call_totals;
+
   Losses losses;
   // What a user should know that is no loss, such as why there are no operators.
   std::vector<std::string> notes;
 
   const OpInfo& info(const Op& op) const { return op_infos[op.info]; }
   const Counter* find_counter(std::string_view name) const;
+  // The ids of the steps that anything in the profile belongs to, ascending.
+  std::vector<std::uint32_t> step_ids() const;
 };
 
 }  // namespace npuscope::profile

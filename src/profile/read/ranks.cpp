@@ -25,7 +25,7 @@ void search(const fs::path& folder, int depth, std::vector<RankSource>& found) {
 
 }  // namespace
 
-std::vector<RankSource> find_ranks(const fs::path& path) {
+std::vector<RankSource> find_ranks(const fs::path& path, Prefer) {
   require_readable(path);
   if (auto capture = capture::recognise_part(path)) return {std::move(*capture)};
   std::vector<RankSource> found;
