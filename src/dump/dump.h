@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <functional>
 #include <limits>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -14,6 +15,7 @@
 
 #include "base/losses.h"
 #include "base/string_pool.h"
+#include "dump/category.h"
 #include "tensor/tensor.h"
 
 // What one rank computed in one step: entries (calls) in execution order, each with its items (values).
@@ -45,6 +47,8 @@ struct Details {
   std::optional<std::uint64_t> positive_infinities;
   std::optional<std::uint64_t> negative_infinities;
   std::optional<std::uint64_t> zeros;
+  std::optional<std::uint64_t> negatives;
+  std::optional<std::uint64_t> positives;
   std::optional<Sketch> sketch;
 };
 
@@ -81,6 +85,10 @@ struct Item {
   Role role = Role::input;
   ItemKind kind = ItemKind::tensor;
   std::optional<bool> requires_grad;
+  // An input that was not dumped, and is its producer's output under another name.
+  bool inferred = false;
+  // Its file is damaged, which `Dump::losses` says. It has no `file`.
+  bool absent = false;
 };
 
 enum class EntryKind : std::uint8_t {
@@ -107,13 +115,17 @@ struct Entry {
   std::uint32_t parent = kNone;
   // Of a backward or gradient entry, that of its forward call.
   std::uint32_t forward = kNone;
+  // The compiled graph that launched it.
+  std::uint32_t graph = kNone;
   // Its items are inputs, then parameters, then outputs.
   std::uint32_t first_item = 0;
   std::uint32_t item_count = 0;
   EntryKind kind = EntryKind::op;
   Phase phase = Phase::forward;
-  // The device itself reported an overflow in this call.
+  Category category = Category::other;
+  // The device itself reported an overflow in this call, and perhaps of what kind.
   bool overflowed = false;
+  StringId overflow_cause{};
 };
 
 struct Frame {
@@ -137,6 +149,8 @@ struct Dump {
   std::string level;
   // Some collectors measure inputs after the call, when an in-place operator has overwritten them.
   bool inputs_measured_late = false;
+  // For each graph with a run history: the step, dumped or not, in which it last ran before this one.
+  std::map<std::uint32_t, std::optional<std::uint32_t>> previous_steps;
 
   StringPool strings;
   std::vector<Entry> entries;
