@@ -50,6 +50,8 @@ struct TensorDistance {
 
 // Whether the shapes are equal once axes of length 1 are left out.
 bool have_like_shapes(const Tensor& left, const Tensor& right);
+// Throws an input error unless they are.
+void require_like_shapes(const Tensor& left, const Tensor& right);
 
 // One pass over two tensors of like shapes and any two dtypes, on all threads if they are large. The result
 // does not depend on their number. Both parts of a complex number count as elements if both tensors are

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "tensor/statistics.h"
+
+namespace npuscope {
+
+// Both bounds belong to it.
+struct ValueRange {
+  double low;
+  double high;
+};
+
+// x is close to p if |x - p| <= atol + rtol * |p|, or if both are the same infinity.
+struct Closeness {
+  double rtol = 0;
+  double atol = 0;
+};
+
+// How a tensor x differs from its earlier self p.
+struct TensorChange {
+  // Over the positions that are finite in both.
+  double abs_change_sum = 0;
+  double previous_abs_sum = 0;
+  std::int64_t close = 0;
+  std::int64_t both_nan = 0;
+};
+
+// What to find in the same pass as the statistics.
+struct ScanRequest {
+  bool wants_deviation = false;
+  std::vector<ValueRange> ranges;
+  // A tensor of the same shape, and one `closeness` for each change to measure against it.
+  std::optional<Tensor> previous;
+  std::vector<Closeness> closeness;
+};
+
+struct TensorScan {
+  TensorStatistics statistics;
+  // The sum of (x - mean)^2 over the finite elements, if asked for.
+  double squared_deviations = 0;
+  // In the order of the request.
+  std::vector<std::int64_t> counts_in_range;
+  std::vector<TensorChange> changes;
+
+  // With the divisor n - 1; 0 for fewer than two elements.
+  double standard_deviation() const;
+  void merge(const TensorScan& other);
+};
+
+TensorScan scan_tensor(const Tensor& tensor, const ScanRequest& request);
+
+// Counts the elements in `bins` equal parts of a finite range. Only the last part includes its upper end.
+std::vector<std::int64_t> tensor_histogram(const Tensor& tensor, ValueRange range, std::size_t bins);
+
+}  // namespace npuscope
