@@ -90,7 +90,7 @@ std::optional<std::string_view> take_header(ByteCursor& cursor) {
 
 }  // namespace
 
-Tensor read_npy(const TensorBytes& file) {
+NpyHeader read_npy_header(const TensorBytes& file) {
   ByteCursor cursor(file.view());
   if (cursor.take(kMagic.size()) != kMagic) throw file.error("is not a .npy file");
   const auto header = take_header(cursor);
@@ -108,12 +108,16 @@ Tensor read_npy(const TensorBytes& file) {
   if (dtype == DType::unknown) {
     throw file.error(fmt::format("holds NumPy type '{:.16}', which is not a known type of number", *code));
   }
+  return {dtype, *std::move(shape), cursor.offset(), is_fortran, is_big_endian};
+}
 
-  if (is_fortran) std::ranges::reverse(*shape);
-  Tensor tensor(file.part(cursor.offset(), cursor.remaining()), dtype, *shape);
+Tensor read_npy(const TensorBytes& file) {
+  auto [dtype, shape, offset, is_fortran, is_big_endian] = read_npy_header(file);
+  if (is_fortran) std::ranges::reverse(shape);
+  Tensor tensor(file.part(offset, file.view().size() - offset), dtype, shape);
   if (is_fortran) {
     std::vector<std::size_t> reversed;
-    for (std::size_t axis = shape->size(); axis-- > 0;) reversed.push_back(axis);
+    for (std::size_t axis = shape.size(); axis-- > 0;) reversed.push_back(axis);
     tensor = tensor.permuted(reversed);
   }
   return is_big_endian ? tensor.byte_swapped() : tensor;

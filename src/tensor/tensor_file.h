@@ -14,6 +14,16 @@ Tensor read_npy(const TensorBytes& file);
 // The pickle inside is read as data: nothing that it names is imported or run.
 Tensor read_pt(const TensorBytes& file);
 
+struct NpyHeader {
+  DType dtype;
+  Shape shape;
+  std::size_t data_offset;
+  bool is_fortran;
+  bool is_big_endian;
+};
+// Needs only the start of the file. The shape is not yet checked: see `element_count`.
+NpyHeader read_npy_header(const TensorBytes& file);
+
 // Row-major and little-endian. Types that NumPy lacks are widened to float32 or complex64.
 void write_npy(OutputSet& outputs, const std::filesystem::path& path, const Tensor& tensor);
 // What precedes the row-major elements in a .npy file, for a type that NumPy has.
