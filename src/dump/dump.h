@@ -13,6 +13,7 @@
 #include <variant>
 #include <vector>
 
+#include "base/hash_map.h"
 #include "base/losses.h"
 #include "base/string_pool.h"
 #include "dump/category.h"
@@ -157,6 +158,8 @@ struct Dump {
   std::vector<Item> items;
   std::vector<Details> details;
   std::vector<Stack> stacks;
+  // By module path, where the dump names them: "LayerNorm".
+  HashMap<StringId, StringId> module_classes;
   Losses losses;
 
   // Maps the elements of an item that has a `file`, in host layout. Any number of threads may call it.
