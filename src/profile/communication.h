@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/time.h"
@@ -82,5 +83,10 @@ struct Communication {
   // The transports that the profile lists for each operator, used or not.
   std::vector<std::string> transports;
 };
+
+// In lower case: "allreduce" for "hcom_allReduce__612_4_1" and for "allreduce-top1".
+std::string kind_of(std::string_view op_name);
+// A send, a receive, or a batch of them.
+bool is_point_to_point(std::string_view op_name);
 
 }  // namespace npuscope::profile

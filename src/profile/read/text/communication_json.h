@@ -1,0 +1,14 @@
+#pragma once
+
+#include <filesystem>
+
+#include "profile/profile.h"
+
+namespace npuscope::profile::text {
+
+// communication.json, the framework's (by step and class) or msprof's (a flat list).
+void read_communication(const std::filesystem::path& path, Profile& profile);
+// communication_matrix.json, likewise.
+void read_matrix(const std::filesystem::path& path, Profile& profile);
+
+}  // namespace npuscope::profile::text
