@@ -164,6 +164,7 @@ template <class Number>
 TensorChange change(const Block<Number>& current, const Block<Number>& previous, Closeness closeness) {
   Doubles change_sum = Zero(kDoubles);
   Doubles previous_sum = change_sum;
+  std::int64_t finite = 0;
   std::int64_t close = 0;
   std::int64_t both_nan = 0;
   std::size_t index = 0;
@@ -175,11 +176,12 @@ TensorChange change(const Block<Number>& current, const Block<Number>& previous,
     const Doubles bound = Add(Set(kDoubles, closeness.atol), Mul(Set(kDoubles, closeness.rtol), Abs(p)));
     change_sum = Add(change_sum, IfThenElseZero(is_kept, difference));
     previous_sum = Add(previous_sum, IfThenElseZero(is_kept, Abs(p)));
+    finite += count(kDoubles, is_kept);
     close += count(kDoubles, Or(And(is_kept, Le(difference, bound)), Eq(x, p)));
     both_nan += count(kDoubles, Not(Or(Eq(x, x), Eq(p, p))));
   }
   const auto padding = static_cast<std::int64_t>(index - current.size);
-  return {total(change_sum), total(previous_sum), close, both_nan - padding};
+  return {finite, total(change_sum), total(previous_sum), close, both_nan - padding};
 }
 
 template <class Number>

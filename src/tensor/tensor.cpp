@@ -204,6 +204,13 @@ Tensor Tensor::narrowed(std::size_t axis, std::int64_t begin, std::int64_t size)
   return result;
 }
 
+Tensor Tensor::selected(std::size_t axis, std::int64_t index) const {
+  Tensor result = narrowed(axis, index, 1);
+  result.offset_ += axes_[axis].offset(index);
+  result.axes_.erase(result.axes_.begin() + axis);
+  return result;
+}
+
 Tensor Tensor::components() const {
   if (dtype_kind(dtype_) != DTypeKind::complex) return *this;
   Tensor result = *this;
@@ -219,10 +226,7 @@ Tensor Tensor::components() const {
 }
 
 Tensor Tensor::real_part() const {
-  if (dtype_kind(dtype_) != DTypeKind::complex) return *this;
-  Tensor result = components().narrowed(axes_.size(), 0, 1);
-  result.axes_.pop_back();
-  return result;
+  return dtype_kind(dtype_) == DTypeKind::complex ? components().selected(axes_.size(), 0) : *this;
 }
 
 std::string_view Tensor::elements(std::int64_t first, std::int64_t count, std::string& scratch) const {

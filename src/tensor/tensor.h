@@ -62,6 +62,8 @@ class Tensor {
   Tensor squeezed() const;
   // `size` indices of an axis, from `begin`.
   Tensor narrowed(std::size_t axis, std::int64_t begin, std::int64_t size) const;
+  // One index of an axis, without that axis.
+  Tensor selected(std::size_t axis, std::int64_t index) const;
   // A complex tensor's real parts, or both its parts along a further axis. Any other tensor itself.
   Tensor real_part() const;
   Tensor components() const;
