@@ -9,9 +9,6 @@
 
 namespace npuscope::dump {
 
-namespace {
-
-// A framework's own code is shown only when there is nothing better. A model from a package is the user's.
 int distance_from_user(std::string_view file) {
   constexpr std::array kFrameworks = {"/torch/", "/torch_npu/", "/mindspore/", "/msprobe/",
                                       "/npuscope/pytorch"};
@@ -21,8 +18,6 @@ int distance_from_user(std::string_view file) {
   if (file.starts_with('<')) return 1;
   return is_framework ? (installed ? 3 : 2) : 0;
 }
-
-}  // namespace
 
 std::optional<double> to_real(const Number& number) {
   if (const auto* real = std::get_if<double>(&number)) return *real;

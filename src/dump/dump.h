@@ -137,6 +137,8 @@ struct Frame {
 };
 // From the innermost frame outwards.
 using Stack = std::vector<Frame>;
+// A framework's own code is shown only when there is nothing better. A model from a package is the user's.
+int distance_from_user(std::string_view file);
 
 struct Dump {
   // The folder that holds it.

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "base/error.h"
+#include "dump/read/mindspore/units.h"
 #include "dump/read/msprobe/folders.h"
 #include "io/folder.h"
 
@@ -16,6 +17,7 @@ namespace {
 
 // One for each format. The first that finds anything at a path has it.
 constexpr std::array kFinders = {
+    &mindspore::find_units,
     &msprobe::find_units,
 };
 

@@ -1,0 +1,253 @@
+#include "dump/read/mindspore/dumped_nodes.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+#include "base/text.h"
+
+namespace npuscope::dump::mindspore {
+
+namespace {
+
+constexpr std::string_view kNumberMark = "-op";
+
+bool is_constant_name(std::string_view name) {
+  const auto is_numbered = [&](std::string_view prefix) {
+    return name.starts_with(prefix) && parse_number<std::uint32_t>(name.substr(prefix.size()));
+  };
+  return is_numbered("data-") || is_numbered("cst");
+}
+
+NodeKind kind_of(const Launch& launch, const FolderPlace& place) {
+  const bool is_value =
+      launch.op_type.empty() ? !contains(launch.op_name, "--") : launch.op_type == kParameterType;
+  if (!is_value) return NodeKind::op;
+  return place.holds_constants || is_constant_name(launch.op_name) ? NodeKind::constant : NodeKind::parameter;
+}
+
+// "Conv2D" of "Default--conv1-Conv2d--Conv2D-op12".
+std::string_view type_in_name(std::string_view name) {
+  name = name.substr(0, name.rfind(kNumberMark));
+  const std::size_t dashes = name.rfind("--");
+  return dashes == std::string_view::npos ? name : name.substr(dashes + 2);
+}
+
+std::string name_without_graph(const Launch& launch, NodeKind kind) {
+  std::string name(launch.op_name);
+  if (kind == NodeKind::constant) return name.starts_with("data-") ? "Default--" + name : name;
+  for (std::size_t dashes = name.find("--"); dashes != std::string::npos; dashes = name.find("--", dashes)) {
+    name.replace(dashes, 2, 1, '/');
+  }
+  return name;
+}
+
+DumpedNode identify(const Launch& launch, NodeKind kind, const KnownNode* known, const TensorFolder& folder) {
+  DumpedNode node{.name = known != nullptr ? std::string(known->name) : name_without_graph(launch, kind),
+                  .kind = kind,
+                  .known = known,
+                  .folder = &folder};
+  if (kind == NodeKind::op) {
+    node.type = launch.op_type.empty() ? type_in_name(launch.op_name) : launch.op_type;
+    node.category = operator_category(node.name, node.type);
+  } else if (kind == NodeKind::parameter) {
+    node.type = kParameterType;
+    node.category =
+        node.graph_node() != nullptr ? node.graph_node()->category : parameter_category(node.name);
+  } else {
+    node.type = "Constant";
+  }
+  return node;
+}
+
+class Grouping {
+ public:
+  explicit Grouping(const NodeIndex& index) : index_(index) {}
+
+  void add_folder(TensorFolder& folder) {
+    std::string storage;
+    const Launch* previous = nullptr;
+    std::size_t current = 0;
+    for (StoredTensor& tensor : folder.tensors) {
+      const Launch& launch = tensor.name.launch;
+      if (previous == nullptr || launch.op_name != previous->op_name || launch.op_type != previous->op_type) {
+        current = node_of(launch, folder, storage);
+      }
+      previous = &launch;
+      tensor.folder = &folder.place.path;
+      nodes[current].tensors.push_back(&tensor);
+    }
+  }
+
+  std::vector<DumpedNode> nodes;
+
+ private:
+  // The graphs of a step share its parameters, but each has operators of its own.
+  std::size_t node_of(const Launch& launch, const TensorFolder& folder, std::string& storage) {
+    const NodeKind kind = kind_of(launch, folder.place);
+    const KnownNode* const known =
+        index_.find(folder.place.graph, kind, common_spelling(launch.op_name, storage));
+    DumpedNode node = identify(launch, kind, known, folder);
+    while (true) {
+      const auto [found, is_new] = by_name_.emplace(common_spelling(node.name, storage), nodes.size());
+      if (is_new) {
+        nodes.push_back(std::move(node));
+        return found->second;
+      }
+      DumpedNode& first = nodes[found->second];
+      const bool is_same = first.folder->place.graph == folder.place.graph || kind == NodeKind::parameter;
+      if (first.kind == kind && is_same) {
+        first.category = std::max(first.category, node.category);
+        return found->second;
+      }
+      node.name += fmt::format("@graph{}", folder.place.graph == kNone ? 0 : folder.place.graph);
+    }
+  }
+
+  const NodeIndex& index_;
+  HashMap<std::string, std::size_t> by_name_;
+};
+
+// Leaves one tensor for each slot, and returns how many earlier launches' files or rows that dropped.
+std::size_t keep_latest(DumpedNode& node) {
+  const auto place = [](const StoredTensor* tensor) {
+    return std::pair(tensor->name.role, tensor->name.slot);
+  };
+  // A whole file has more to say than its row of statistic.csv, and that more than a damaged file.
+  const auto worth = [](const StoredTensor* tensor) {
+    return tensor->file.empty() ? 1 : tensor->is_damaged ? 0 : 2;
+  };
+  std::ranges::stable_sort(node.tensors, {}, [&](const StoredTensor* tensor) {
+    return std::tuple(place(tensor), tensor->file.empty(), ~tensor->name.launch.timestamp);
+  });
+  std::size_t dropped = 0;
+  std::size_t kept = 0;
+  const StoredTensor* previous = nullptr;
+  for (StoredTensor* tensor : node.tensors) {
+    if (previous == nullptr || place(previous) != place(tensor)) {
+      node.tensors[kept++] = tensor;
+    } else if (previous->file.empty() == tensor->file.empty()) {
+      dropped += node.kind == NodeKind::op ? 1 : 0;
+    } else if (worth(tensor) > worth(node.tensors[kept - 1])) {
+      node.tensors[kept - 1] = tensor;
+    }
+    previous = tensor;
+  }
+  node.tensors.resize(kept);
+  node.timestamp = node.tensors.front()->name.launch.timestamp;
+  return dropped;
+}
+
+// A record names the task and stream of the operator that overflowed, in its payload or in its own name.
+void attach_overflows(const std::vector<TensorFolder>& folders, std::vector<DumpedNode>& nodes) {
+  if (std::ranges::all_of(folders, [](const TensorFolder& folder) { return folder.overflows.empty(); }))
+    return;
+  std::multimap<std::uint32_t, std::size_t> by_task;
+  for (std::size_t index = 0; index < nodes.size(); ++index) {
+    if (nodes[index].kind == NodeKind::op)
+      by_task.emplace(nodes[index].tensors.front()->name.launch.task, index);
+  }
+  for (const TensorFolder& folder : folders) {
+    for (const OverflowRecord& record : folder.overflows) {
+      const auto attach = [&](std::uint32_t task, std::optional<std::uint32_t> stream) {
+        bool is_found = false;
+        for (auto [match, end] = by_task.equal_range(task); match != end; ++match) {
+          DumpedNode& node = nodes[match->second];
+          const auto node_stream = node.tensors.front()->name.launch.stream;
+          if (stream && node_stream && stream != node_stream) continue;
+          if (folder.place.graph != kNone && folder.place.graph != node.folder->place.graph) continue;
+          if (node.overflow == nullptr || record.report) node.overflow = &record;
+          is_found = true;
+        }
+        return is_found;
+      };
+      const Launch& launch = record.launch;
+      if ((record.report && attach(record.report->task, record.report->stream)) ||
+          attach(launch.task, launch.stream)) {
+        continue;
+      }
+      nodes.push_back(
+          {.name = fmt::format("Opdebug.{}.{}.{}", launch.task, launch.stream.value_or(0), launch.timestamp),
+           .type = launch.op_type,
+           .folder = &folder,
+           .timestamp = launch.timestamp,
+           .overflow = &record});
+    }
+  }
+}
+
+std::uint64_t number_in_name(std::string_view name) {
+  const std::size_t mark = name.rfind(kNumberMark);
+  return mark == std::string_view::npos
+             ? 0
+             : parse_number<std::uint64_t>(name.substr(mark + kNumberMark.size())).value_or(0);
+}
+
+// The order file is the same in every run, so it is preferred. It cannot tell how graphs interleave, though.
+// Without it the timestamps tell; without those, the graph, or the numbers that old versions give in order.
+void sort_by_execution(std::vector<DumpedNode>& nodes) {
+  const auto first_operator = std::ranges::find(nodes, NodeKind::op, &DumpedNode::kind);
+  const auto all_operators = [&](auto test) {
+    return std::ranges::all_of(
+        nodes, [&](const DumpedNode& node) { return node.kind != NodeKind::op || test(node); });
+  };
+  const bool is_timed = all_operators([](const DumpedNode& node) { return node.timestamp != 0; });
+  const bool is_listed = all_operators([&](const DumpedNode& node) {
+    return node.known != nullptr && node.known->position != kNone &&
+           (!is_timed ||
+            (node.folder == first_operator->folder && node.known->graph == first_operator->known->graph));
+  });
+  const bool is_in_graph = all_operators([](const DumpedNode& node) { return node.graph_node() != nullptr; });
+
+  enum Stage : std::uint8_t { given, computed, updated };
+  std::vector<std::tuple<Stage, std::uint64_t, std::uint64_t, std::size_t>> keys;
+  for (const DumpedNode& node : nodes) {
+    Stage stage = computed;
+    std::uint64_t time = is_timed && !is_listed ? node.timestamp : 0;
+    std::uint64_t position = 0;
+    if (node.kind == NodeKind::op) {
+      if (!is_timed) time = node.folder->place.graph;
+      position = is_listed     ? node.known->position
+                 : is_in_graph ? node.known->node
+                               : number_in_name(node.name);
+    } else {
+      // Parameters are dumped after the step, so those that it updates hold its result.
+      const Node* const described = node.graph_node();
+      const bool is_given = node.kind == NodeKind::constant || (described != nullptr && !described->is_state);
+      stage = is_given ? given : updated;
+      time = 0;
+    }
+    keys.emplace_back(stage, time, position, keys.size());
+  }
+  std::ranges::sort(keys);
+  std::vector<DumpedNode> sorted;
+  sorted.reserve(nodes.size());
+  for (const auto& key : keys) sorted.push_back(std::move(nodes[std::get<std::size_t{3}>(key)]));
+  nodes = std::move(sorted);
+}
+
+}  // namespace
+
+std::vector<DumpedNode> dumped_nodes(std::vector<TensorFolder>& folders, const NodeIndex& index,
+                                     Losses& losses) {
+  Grouping grouping(index);
+  for (TensorFolder& folder : folders) grouping.add_folder(folder);
+  std::vector<DumpedNode> nodes = std::move(grouping.nodes);
+  std::size_t dropped = 0;
+  for (DumpedNode& node : nodes) dropped += keep_latest(node);
+  if (dropped > 0) {
+    losses.add(
+        {.kind = "repeated_tensor",
+         .count = dropped,
+         .unit = "tensor",
+         .file = folders.front().place.path,
+         .detail = "a loop or an earlier run left older values of a tensor; only the latest were used"});
+  }
+  attach_overflows(folders, nodes);
+  sort_by_execution(nodes);
+  return nodes;
+}
+
+}  // namespace npuscope::dump::mindspore
