@@ -6,6 +6,7 @@
 #include <string>
 
 #include "base/text.h"
+#include "profile/analysis/overlap.h"
 
 namespace npuscope::profile {
 
@@ -28,6 +29,7 @@ constexpr auto kKindRules = std::to_array<Rule<OpKind>>({
     {OpKind::gradient_norm, "lpnorm l2norm vectornorm foreachnorm"},
     {OpKind::optimizer, "adam ^apply ^foreach multitensorapply ^lamb ^sgd fusedsgd addcdiv ^lerp"},
     {OpKind::other, "batchnorm groupnorm instancenorm dropout splitkreduce kvcache"},
+    {OpKind::matmul, "fusedmoekernel ffn"},
     {OpKind::routing, "moe topk ^router"},
     {OpKind::attention,
      "attention attn fmha flashfwd flashbwd sdpa ^mla$ ^mlakernel ringmla gateddelta selectivescan "
@@ -37,7 +39,7 @@ constexpr auto kKindRules = std::to_array<Rule<OpKind>>({
     {OpKind::matmul, "matmul gemm gemv nvjet ^mm$ ^bmm$ ^addmm$ ^baddbmm$ ^linear$ ^gmm"},
     {OpKind::loss, "crossentropy nllloss logsoftmax mseloss"},
     {OpKind::softmax, "softmax"},
-    {OpKind::activation, "swiglu geglu gelu silu swish relu actandmul thresholdgrad thresholdbackward ^ffn"},
+    {OpKind::activation, "swiglu geglu gelu silu swish relu actandmul thresholdgrad thresholdbackward"},
     {OpKind::rotary, "rotary ^rope fusedrope"},
     {OpKind::embedding, "embedding"},
     {OpKind::gather, "^gather$ ^gatherv indexselect"},
@@ -168,9 +170,7 @@ OpClasses::OpClasses(const Profile& profile) {
         types_.intern(recorded.empty() || recorded == "N/A" ? type_in_name(name) : recorded);
     if (static_cast<std::size_t>(type) == by_type.size()) by_type.push_back(classify_name(types_[type]));
     OpClass op_class = by_type[static_cast<std::size_t>(type)];
-    const std::string_view core = profile.strings[info.core];
-    if ((core == "COMMUNICATION" || core == "HCCL") && !op_class.is_communication() &&
-        !op_class.is_matmul()) {
+    if (!op_class.is_communication() && !op_class.is_matmul() && is_communication(profile, info)) {
       op_class = classify_name("hcom" + std::string(types_[type]));
     }
     if (op_class.kind == OpKind::gather && name.starts_with("aclnnEmbedding"))

@@ -20,7 +20,7 @@ struct Rows {
   Row begin = 0;
   Row end = 0;
 
-  Row size() const { return end - begin; }
+  Row size() const { return empty() ? 0 : end - begin; }
   bool empty() const { return end <= begin; }
 };
 
@@ -138,6 +138,8 @@ struct Structure {
   std::uint32_t layers() const { return steps.empty() ? 0 : steps[typical_step].layers; }
 };
 
-Structure find_structure(const Profile& profile, const OpClasses& classes);
+// With `only_step`, the other steps and their norms are left out.
+Structure find_structure(const Profile& profile, const OpClasses& classes,
+                         std::optional<std::int64_t> only_step = std::nullopt);
 
 }  // namespace npuscope::profile

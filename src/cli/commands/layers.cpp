@@ -1,0 +1,31 @@
+#include "api/layers.h"
+
+#include "cli/command.h"
+
+namespace npuscope::cli {
+
+namespace {
+
+Command layers_command() {
+  const auto options = std::make_shared<api::LayersOptions>();
+  return {
+      .name = "layers",
+      .summary = "Find the model's layers, and what each part of a step costs",
+      .example = "npuscope layers profiles/ --rank 0",
+      .options =
+          {
+              {"PATH", &options->profile.path, "A profile, or a folder of ranks", true},
+              {.names = "--rank",
+               .target = &options->profile.ranks,
+               .help = "Only these ranks",
+               .comma_separated = true},
+              {"--step", &options->profile.step, "Only this step"},
+          },
+      .run = [options] { return api::layers(*options); },
+  };
+}
+
+const Registration kLayers(layers_command);
+
+}  // namespace
+}  // namespace npuscope::cli
