@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "base/bytes.h"
 #include "tensor/pieces.h"
 
 namespace npuscope {
@@ -17,6 +18,26 @@ TensorDistance piece_distance(const Piece& piece) {
   BlockReader<Number> golden(piece.back());
   TensorDistance result;
   while (target.advance() && golden.advance()) result.merge(distance(target.block(), golden.block()));
+  return result;
+}
+
+// Doubles hold integers exactly only up to 2^53; beyond, two different ones may become equal.
+template <class Integer>
+TensorDistance wide_integer_distance(const Piece& piece) {
+  TensorDistance result = piece_distance<double>(piece);
+  if (result.max_abs_golden < 0x1p53) return result;
+  const TensorBytes target = piece.front().row_major_bytes();
+  const TensorBytes golden = piece.back().row_major_bytes();
+  ByteCursor targets(target.view());
+  ByteCursor goldens(golden.view());
+  result.unequal = 0;
+  result.error_square_sum = result.max_abs_error = 0;
+  while (const auto element = targets.read<Integer>()) {
+    const auto error = static_cast<double>(static_cast<__int128>(*element) - *goldens.read<Integer>());
+    result.unequal += error != 0 ? 1 : 0;
+    result.error_square_sum += error * error;
+    result.max_abs_error = std::max(result.max_abs_error, std::abs(error));
+  }
   return result;
 }
 
@@ -78,8 +99,12 @@ TensorDistance tensor_distance(const Tensor& target, const Tensor& golden) {
   require_like_shapes(target, golden);
   Piece whole = is_complex(target) && is_complex(golden) ? Piece{target.components(), golden.components()}
                                                          : Piece{target.real_part(), golden.real_part()};
-  const bool is_narrow = std::ranges::all_of(whole, is_narrow_float);
-  return measure_pieces(std::move(whole), is_narrow ? piece_distance<float> : piece_distance<double>);
+  const auto are_both = [&](DType dtype) { return target.dtype() == dtype && golden.dtype() == dtype; };
+  const auto measure = std::ranges::all_of(whole, is_narrow_float) ? piece_distance<float>
+                       : are_both(DType::int64)                    ? wide_integer_distance<std::int64_t>
+                       : are_both(DType::uint64)                   ? wide_integer_distance<std::uint64_t>
+                                                                   : piece_distance<double>;
+  return measure_pieces(std::move(whole), measure);
 }
 
 }  // namespace npuscope

@@ -1,5 +1,7 @@
 #include "tensor/pieces.h"
 
+#include <condition_variable>
+#include <mutex>
 #include <numeric>
 
 #include "base/progress.h"
@@ -12,6 +14,22 @@ constexpr std::int64_t kPieceElements = std::int64_t{1} << 20;
 // Elements that lie far apart bring in a page or more each, so their reach is limited too.
 constexpr std::size_t kPieceExtent = std::size_t{32} << 20;
 constexpr std::int64_t kFewElements = 64;
+
+// Enough for some thirty threads, which is about what memory can feed.
+constexpr std::size_t kResidentBudget = std::size_t{256} << 20;
+// A piece below this is not worth a lock and a system call.
+constexpr std::size_t kNegligibleExtent = std::size_t{256} << 10;
+
+struct Budget {
+  std::mutex mutex;
+  std::condition_variable freed;
+  std::size_t left = kResidentBudget;
+};
+
+Budget& budget() {
+  static Budget shared;
+  return shared;
+}
 
 bool is_small(const Tensor& tensor) {
   return tensor.count() <= kFewElements ||
@@ -74,6 +92,25 @@ std::vector<Piece> cut_into_pieces(Piece whole) {
   std::vector<Piece> pieces;
   halve(std::move(whole), pieces);
   return pieces;
+}
+
+ResidentPiece::ResidentPiece(const Piece& piece) : piece_(piece) {
+  for (const Tensor& tensor : piece) {
+    if (tensor.extent() > kNegligibleExtent)
+      bytes_ += std::min(tensor.extent(), kPieceExtent) + 2 * kHugePageSize;
+  }
+  if (bytes_ == 0) return;
+  std::unique_lock lock(budget().mutex);
+  budget().freed.wait(lock, [&] { return budget().left >= bytes_; });
+  budget().left -= bytes_;
+}
+
+ResidentPiece::~ResidentPiece() {
+  if (bytes_ == 0) return;
+  for (const Tensor& tensor : piece_) tensor.release();
+  const std::lock_guard lock(budget().mutex);
+  budget().left += bytes_;
+  budget().freed.notify_all();
 }
 
 void for_row_major_parts(const Tensor& tensor, const std::function<void(std::string_view)>& visit) {

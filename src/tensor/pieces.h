@@ -18,19 +18,34 @@ using Piece = std::vector<Tensor>;
 // Cuts tensors of one shape alike, in any order of elements, so that each piece touches few pages of each.
 std::vector<Piece> cut_into_pieces(Piece whole);
 
+// Holds a piece's share of the memory that all threads together may have mapped, waiting for it if need
+// be. At its end the piece's pages are released.
+class ResidentPiece {
+ public:
+  explicit ResidentPiece(const Piece& piece);
+  ResidentPiece(const ResidentPiece&) = delete;
+  ResidentPiece& operator=(const ResidentPiece&) = delete;
+  ~ResidentPiece();
+
+ private:
+  const Piece& piece_;
+  std::size_t bytes_ = 0;
+};
+
 // Hands over the row-major elements a part at a time, releasing each part afterwards.
 void for_row_major_parts(const Tensor& tensor, const std::function<void(std::string_view)>& visit);
 
-// Merges `measure(piece)` over all pieces in a fixed order, releasing each piece afterwards.
+// Merges `measure(piece)` over all pieces in a fixed order.
 template <class Measure>
 auto measure_pieces(Piece whole, Measure measure) {
   const std::vector<Piece> pieces = cut_into_pieces(std::move(whole));
-  if (pieces.size() == 1) return measure(pieces.front());
-  std::vector<decltype(measure(pieces.front()))> results(pieces.size());
-  parallel_for(pieces.size(), [&](std::size_t index) {
-    results[index] = measure(pieces[index]);
-    for (const Tensor& tensor : pieces[index]) tensor.release();
-  });
+  const auto measure_piece = [&](std::size_t index) {
+    const ResidentPiece resident(pieces[index]);
+    return measure(pieces[index]);
+  };
+  if (pieces.size() == 1) return measure_piece(0);
+  std::vector<decltype(measure_piece(0))> results(pieces.size());
+  parallel_for(pieces.size(), [&](std::size_t index) { results[index] = measure_piece(index); });
   for (std::size_t index = 1; index < results.size(); ++index) results.front().merge(results[index]);
   return results.front();
 }
@@ -45,21 +60,32 @@ class BlockReader {
 
   // Loads the next block; false after the last.
   bool advance() {
-    block_.size = std::min<std::int64_t>(kBlockSize, end_ - position_);
-    if (block_.size == 0) return false;
+    if (fetched_.empty()) {
+      const std::int64_t count = std::min(kFetchedElements, end_ - position_);
+      fetched_ = tensor_.elements(position_, count, scratch_);
+      position_ += count;
+    }
+    const std::string_view elements = fetched_.substr(0, kBlockSize * element_size_);
+    if (elements.empty()) return false;
+    fetched_.remove_prefix(elements.size());
+    block_.size = elements.size() / element_size_;
     Number* const values = block_.values.data();
-    widen(tensor_.dtype(), tensor_.elements(position_, block_.size, scratch_), values);
+    widen(tensor_.dtype(), elements, values);
     std::fill(values + block_.size, values + block_.padded_size(), std::numeric_limits<Number>::quiet_NaN());
-    position_ += block_.size;
     return true;
   }
   Block<Number>& block() { return block_; }
 
  private:
+  // Several rows at once, which makes a transposed tensor much cheaper to gather.
+  static constexpr std::int64_t kFetchedElements = 16 * kBlockSize;
+
   Block<Number> block_;
   const Tensor& tensor_;
   std::int64_t position_;
   std::int64_t end_;
+  std::size_t element_size_ = element_size(tensor_.dtype());
+  std::string_view fetched_;
   std::string scratch_;
 };
 

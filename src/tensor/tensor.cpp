@@ -3,9 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
-#include <cstring>
 
+#include "tensor/gather.h"
 #include "tensor/widen.h"
 
 namespace npuscope {
@@ -43,54 +42,6 @@ bool lies_within(const std::vector<Axis>& axes, std::int64_t offset, std::int64_
     }
   }
   return offset >= 0 && last < limit;
-}
-
-template <std::size_t Size>
-void copy_strided(const char* from, std::int64_t stride, std::int64_t count, char* to) {
-  for (std::int64_t index = 0; index < count; ++index) {
-    std::memcpy(to + index * Size, from + index * stride * Size, Size);
-  }
-}
-
-void copy_run(const char* from, std::int64_t stride, std::int64_t count, std::size_t size, char* to) {
-  if (stride == 1 || count == 1) {
-    std::memcpy(to, from, count * size);
-    return;
-  }
-  const auto copy = size == 1   ? copy_strided<1>
-                    : size == 2 ? copy_strided<2>
-                    : size == 4 ? copy_strided<4>
-                    : size == 8 ? copy_strided<8>
-                                : copy_strided<16>;
-  copy(from, stride, count, to);
-}
-
-void gather(const char* base, const std::vector<Axis>& axes, std::size_t size, std::int64_t first,
-            std::int64_t count, char* out) {
-  std::array<std::int64_t, kMostAxes + 1> index;
-  const std::size_t last = axes.size() - 1;
-  std::int64_t row = 0;
-  for (std::size_t axis = axes.size(); axis-- > 0;) {
-    index[axis] = first % axes[axis].size;
-    first /= axes[axis].size;
-    if (axis != last) row += axes[axis].offset(index[axis]);
-  }
-  const Axis& inner = axes[last];
-  while (count > 0) {
-    std::int64_t run = std::min(count, inner.size - index[last]);
-    if (inner.tile != 0) run = std::min(run, inner.tile - (index[last] + inner.skipped) % inner.tile);
-    copy_run(base + (row + inner.offset(index[last])) * size, inner.stride, run, size, out);
-    out += run * size;
-    count -= run;
-    index[last] = index[last] + run == inner.size ? 0 : index[last] + run;
-    for (std::size_t axis = last; axis > 0 && index[axis] == 0; --axis) {
-      const Axis& outer = axes[axis - 1];
-      std::int64_t& at = index[axis - 1];
-      row -= outer.offset(at);
-      at = at + 1 == outer.size ? 0 : at + 1;
-      row += outer.offset(at);
-    }
-  }
 }
 
 }  // namespace

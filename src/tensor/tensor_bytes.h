@@ -9,6 +9,9 @@
 
 namespace npuscope {
 
+// Touching one byte of a file may map this much around it.
+inline constexpr std::size_t kHugePageSize = std::size_t{2} << 20;
+
 // Bytes that tensors view: part of a file, or memory. Copies share them.
 class TensorBytes {
  public:
@@ -22,7 +25,7 @@ class TensorBytes {
   std::string_view view() const { return view_; }
   // Throws an input error if the part reaches past the end.
   TensorBytes part(std::size_t offset, std::size_t length) const;
-  // Lets go of a range's pages if they are mapped. They stay readable.
+  // Lets go of the huge pages around a range if they are mapped. They stay readable.
   void release(std::size_t offset, std::size_t length) const;
   // An input error that names the file, if there is one.
   Error error(std::string_view cause) const;
