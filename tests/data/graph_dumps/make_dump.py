@@ -24,6 +24,7 @@ def parse_arguments():
     parser.add_argument("--fault", choices=["nan", "scale"], help=f"strikes in step {FAULTY_STEP}")
     parser.add_argument("--outputs-only", action="store_true")
     parser.add_argument("--forward-only", action="store_true")
+    parser.add_argument("--old-settings", action="store_true", help="for MindSpore before 1.3")
     return parser.parse_args()
 
 
@@ -33,7 +34,7 @@ def dump_settings(arguments):
             "dump_mode": 0,
             "path": arguments.output,
             "net_name": "Net",
-            "iteration": "all" if arguments.steps else 0,
+            "iteration": 0 if arguments.old_settings else "all",
             "input_output": 2 if arguments.outputs_only else 0,
             "kernels": [],
             "support_device": list(range(8)),
