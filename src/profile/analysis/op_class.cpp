@@ -27,7 +27,9 @@ constexpr auto kKindRules = std::to_array<Rule<OpKind>>({
     {OpKind::communication, "^hcom ^hccl ^nccl ^lccl ^lcal"},
     {OpKind::copy, "foreachcopy"},
     {OpKind::gradient_norm, "lpnorm l2norm vectornorm foreachnorm"},
-    {OpKind::optimizer, "adam ^apply ^foreach multitensorapply ^lamb ^sgd fusedsgd addcdiv ^lerp"},
+    {OpKind::optimizer,
+     "^adam adamw fusedadam ^applyada ^applymomentum ^applygradient ^applyrms ^applylamb ^foreach "
+     "multitensorapply ^lamb ^sgd fusedsgd addcdiv ^lerp"},
     {OpKind::other, "batchnorm groupnorm instancenorm dropout splitkreduce kvcache"},
     {OpKind::matmul, "fusedmoekernel ffn"},
     {OpKind::routing, "moe topk ^router"},
@@ -39,7 +41,9 @@ constexpr auto kKindRules = std::to_array<Rule<OpKind>>({
     {OpKind::matmul, "matmul gemm gemv nvjet ^mm$ ^bmm$ ^addmm$ ^baddbmm$ ^linear$ ^gmm"},
     {OpKind::loss, "crossentropy nllloss logsoftmax mseloss"},
     {OpKind::softmax, "softmax"},
-    {OpKind::activation, "swiglu geglu gelu silu swish relu actandmul thresholdgrad thresholdbackward"},
+    {OpKind::activation,
+     "swiglu geglu gelu silu swish relu actandmul thresholdgrad thresholdbackward ^tanh ^sigmoid ^erf "
+     "tanhkernel tanhbackward"},
     {OpKind::rotary, "rotary ^rope fusedrope"},
     {OpKind::embedding, "embedding"},
     {OpKind::gather, "^gather$ ^gatherv indexselect"},
@@ -115,6 +119,17 @@ std::string_view without_serial(std::string_view name) {
   return stem.ends_with('V') ? name.substr(0, stem.size() + 1) : stem;
 }
 
+// PyTorch's own operators say more than their kernels. An extension's may launch norms and matmuls alike.
+OpClass classify_gpu_kernel(std::string_view name, std::string_view launcher, const OpClass& by_launcher) {
+  const bool is_known = by_launcher.kind != OpKind::other || by_launcher.arithmetic != Arithmetic::none;
+  if (is_known && (launcher.starts_with("aten::") || by_launcher.is_communication())) return by_launcher;
+  OpClass by_name = classify_name(name);
+  // NCCL carries out an all-to-all with sends and receives.
+  if (by_name.is_point_to_point() && contains(letters_and_digits(launcher), "alltoall"))
+    by_name.communication = CommunicationKind::all_to_all;
+  return by_name;
+}
+
 }  // namespace
 
 OpClass classify_name(std::string_view name) {
@@ -166,12 +181,12 @@ OpClasses::OpClasses(const Profile& profile) {
   for (const OpInfo& info : profile.op_infos) {
     const std::string_view name = profile.strings[info.name];
     const std::string_view recorded = profile.strings[info.type];
-    const StringId type =
-        types_.intern(recorded.empty() || recorded == "N/A" ? type_in_name(name) : recorded);
+    const StringId type = types_.intern(recorded.empty() ? type_in_name(name) : recorded);
     if (static_cast<std::size_t>(type) == by_type.size()) by_type.push_back(classify_name(types_[type]));
     OpClass op_class = by_type[static_cast<std::size_t>(type)];
+    if (profile.is_gpu) op_class = classify_gpu_kernel(name, types_[type], op_class);
     if (!op_class.is_communication() && !op_class.is_matmul() && is_communication(profile, info)) {
-      op_class = classify_name("hcom" + std::string(types_[type]));
+      op_class = classify_name("hcom" + std::string(name));
     }
     if (op_class.kind == OpKind::gather && name.starts_with("aclnnEmbedding"))
       op_class.kind = OpKind::embedding;

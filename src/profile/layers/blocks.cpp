@@ -8,6 +8,9 @@ namespace npuscope::profile {
 
 namespace {
 
+// Of queries, keys and values.
+constexpr int kProjections = 3;
+
 class BlockReader {
  public:
   BlockReader(const Kernels& kernels, Direction direction, std::vector<Block>& blocks)
@@ -25,8 +28,9 @@ class BlockReader {
     } else if (kernel.is_matmul()) {
       read_matmul(row);
     } else {
-      // A sum, so that the order does not matter.
-      if (open_.has_matmul && !kernels_.is_beside(row, open_.block.first_matmul)) {
+      // A sum, so that the order does not matter. Only later micro-batches add to their gradients.
+      if (open_.has_matmul && kernel.arithmetic != Arithmetic::add &&
+          !kernels_.is_beside(row, open_.block.first_matmul)) {
         open_.signature += Hash()(kernel.type);
       }
       if (kernel.is_backward == is_backward_) read_landmark(row, kernel.kind);
@@ -40,7 +44,8 @@ class BlockReader {
     Block& block = open_.block;
     // Only attention can lack a norm: in a post-norm model, or where a frozen input needs no gradient.
     if (open_.has_matmul && (open_.has_norm || block.has_attention)) {
-      if (!open_.has_norm) block.first = block.first_matmul;
+      if (!open_.has_norm)
+        block.first = is_backward_ ? block.first_matmul : projections_before(open_.attention);
       block.is_output = block.is_output && !block.has_attention && !block.activation;
       block.is_detached = std::exchange(is_detached_, false);
       blocks_.push_back(block);
@@ -54,6 +59,7 @@ class BlockReader {
     bool has_norm = false;
     bool has_matmul = false;
     bool has_sum = false;
+    Row attention = 0;
     // Seen since the last matmul.
     bool after_attention = false;
     bool after_softmax = false;
@@ -61,7 +67,17 @@ class BlockReader {
     std::uint64_t signature = 0;
   };
 
-  void read_attention() {
+  // Without a norm to go by, attention starts with its projections. Earlier matmuls may be a backward pass's.
+  Row projections_before(Row attention) const {
+    Row first = attention;
+    for (int count = 0; count < kProjections; ++count) {
+      first = kernels_.last({open_.block.first_matmul, first}, kernels_.matmul()).value_or(first);
+    }
+    return first;
+  }
+
+  void read_attention(Row row) {
+    if (!open_.block.has_attention) open_.attention = row;
     open_.block.has_attention = open_.after_attention = true;
     open_.block.activation = open_.activation = std::nullopt;
   }
@@ -72,15 +88,16 @@ class BlockReader {
     if (std::exchange(open_.after_attention, false)) block.projection = row;
     // A softmax between two matmuls is unfused attention, unless it picks experts.
     if (std::exchange(open_.after_softmax, false) && !block.has_experts && !block.activation)
-      read_attention();
+      read_attention(block.last_matmul);
     if (open_.activation) block.activation = std::exchange(open_.activation, std::nullopt);
     block.last_matmul = row;
     block.signature = ++open_.signature;
   }
 
   void read_landmark(Row row, OpKind kind) {
-    if (kind == OpKind::attention) {
-      read_attention();
+    // A convolution along the sequence marks the layers that mix tokens by a recurrence.
+    if (kind == OpKind::attention || (kind == OpKind::convolution && open_.has_matmul)) {
+      read_attention(row);
     } else if (kind == OpKind::softmax) {
       open_.after_softmax = open_.has_matmul;
     } else if (kind == OpKind::activation || kind == OpKind::routing) {

@@ -47,7 +47,7 @@ std::vector<Unit> units_by_role(Blocks blocks) {
       units.push_back({begin, index, index + 1});
     } else if (!units.empty() && units.back().end == index && !block.is_detached) {
       Unit& unit = units.back();
-      if (blocks[unit.mlp].has_attention) unit.mlp = index;
+      if (blocks[unit.mlp].has_attention || block.has_experts) unit.mlp = index;
       unit.end = index + 1;
     }
     begin = index + 1;

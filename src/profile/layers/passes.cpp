@@ -47,6 +47,13 @@ class PassFinder {
     return kernels_.first(rows, breaks).has_value();
   }
 
+  // A matmul between a norm and its gradient. A post-norm layer has none there.
+  bool has_output_layer(Rows rows) const {
+    rows.begin = kernels_.first(rows, kernels_.of_norm(NormMark::forward)).value_or(rows.end);
+    rows.end = kernels_.first(rows, kernels_.of_norm(NormMark::backward)).value_or(rows.end);
+    return kernels_.first(rows, kernels_.matmul()).has_value();
+  }
+
   // Joins cores of one direction, and keeps the shortest gap of each kind as the example of the others.
   void join_neighbours() {
     for (std::size_t core = 0; core + 1 < cores_.size(); ++core) {
@@ -67,7 +74,7 @@ class PassFinder {
     for (std::size_t turn = 1; turn < cores_.size(); ++turn) {
       if (is_backward(turn - 1) || !is_backward(turn)) continue;
       const Rows between{forward_end(turn - 1), cores_[turn].rows.begin};
-      if (has_break(between) || kernels_.first(between, kernels_.of_norm(NormMark::forward))) continue;
+      if (has_break(between) || has_output_layer(between)) continue;
       std::size_t count = 1;
       while (joins_[turn - count] && joins_[turn + count]) ++count;
       const std::size_t first = turn - count;
