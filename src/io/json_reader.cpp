@@ -47,7 +47,11 @@ Value to_value(simdjson::dom::element element) {
 Value read_json(const std::filesystem::path& path) {
   const MappedFile file(path);
   if (file.size() > kLargestFile) throw input_error(path, "is larger than 256 MiB, the limit for metadata");
-  const simdjson::padded_string text(file.bytes());
+  return parse_json(file.bytes(), path);
+}
+
+Value parse_json(std::string_view json, const std::filesystem::path& path) {
+  const simdjson::padded_string text(json);
   simdjson::dom::parser parser;
   simdjson::dom::element root;
   if (const auto error = parser.parse(text).get(root)) {

@@ -3,11 +3,14 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "profile/read/database/analysis_database.h"
+#include "profile/read/database/main_database.h"
 #include "profile/read/finish.h"
 #include "profile/read/text/communication_json.h"
 #include "profile/read/text/kernel_csv.h"
 #include "profile/read/text/settings_json.h"
 #include "profile/read/text/side_csv.h"
+#include "profile/read/trace/trace.h"
 
 namespace npuscope::profile {
 
@@ -47,6 +50,8 @@ void read_times(const ExportedFiles& files, const ReadOptions& options, Profile&
     read_parts({files.communication}, "communication", profile, text::read_communication);
     read_parts({files.matrix}, "links", profile, text::read_matrix);
   }
+  attempt(files.analysis_database, "step times and communication", profile,
+          [&] { database::read_analysis_database(files.analysis_database, options, profile); });
 }
 
 void read_ops(const ExportedFiles& files, const ReadOptions& options, Profile& profile) {
@@ -54,11 +59,32 @@ void read_ops(const ExportedFiles& files, const ReadOptions& options, Profile& p
     attempt(files.kernels.front(), "the operators", profile,
             [&] { text::read_kernel_csv(files.kernels, options, profile); });
   }
+  if (profile.ops.empty()) {
+    attempt(files.database, "the operators", profile, [&] {
+      // A database can fail halfway, and must then leave nothing half linked.
+      Profile read;
+      database::MainDatabase database(files.database, read);
+      database.read_ops(options);
+      if (options.memory) database.read_memory();
+      database.read_settings();
+      read.path = profile.path;
+      read.step_times = std::move(profile.step_times);
+      read.communication = std::move(profile.communication);
+      read.losses.append(profile.losses);
+      profile = std::move(read);
+    });
+  }
+  const bool lacks_host = options.host && profile.host_events.empty() && profile.calls.empty();
+  if (!files.trace.empty() && (profile.ops.empty() || lacks_host)) {
+    attempt(files.trace.front(), "the host's events", profile,
+            [&] { trace::read_trace(files.trace, options, profile); });
+  }
 }
 
 void read_memory(const ExportedFiles& files, Profile& profile) {
-  read_parts(files.allocations, "memory", profile, text::read_allocations);
-  read_parts(files.memory_samples, "memory", profile, text::read_memory_samples);
+  if (profile.allocations.empty()) read_parts(files.allocations, "memory", profile, text::read_allocations);
+  if (profile.memory_samples.empty())
+    read_parts(files.memory_samples, "memory", profile, text::read_memory_samples);
   std::ranges::stable_sort(profile.memory_samples, {}, &MemorySample::time);
 }
 

@@ -26,6 +26,10 @@ void sort_ops(Profile& profile) {
   std::ranges::stable_sort(*order, {}, [&](std::uint32_t index) { return key(profile.ops[index]); });
   reorder(profile.ops, *order);
   reorder(profile.launches, *order);
+  std::vector<std::uint32_t> places(order->size());
+  for (std::uint32_t place = 0; place < order->size(); ++place) places[(*order)[place]] = place;
+  for (Collective& collective : profile.collectives) collective.op = places[collective.op];
+  std::ranges::stable_sort(profile.collectives, {}, &Collective::op);
   for (Counter& counter : profile.counters) {
     counter.value = [order, value = std::move(counter.value)](std::size_t op) { return value((*order)[op]); };
   }
@@ -66,6 +70,10 @@ StringId intern_core(StringPool& strings, std::string_view core, std::string_vie
   const bool is_unknown = core.empty() || core == "N/A";
   if (core == "HCCL" || (is_unknown && op_name.starts_with("hcom_"))) core = kCommunicationCore;
   return intern_field(strings, core);
+}
+
+Counter exported_counter(const std::string& name, decltype(Counter::value) value) {
+  return {name, "A hardware counter", name.ends_with("cycles"), std::move(value)};
 }
 
 void finish_ops(Profile& profile) {

@@ -33,8 +33,10 @@ StringId intern_field(StringPool& strings, std::string_view text);
 // Also gives communication its one name.
 StringId intern_core(StringPool& strings, std::string_view core, std::string_view op_name);
 
-// Orders the operators, with their counters and launches, and derives from them what is still unknown
-// of devices, steps and the profiling level.
+Counter exported_counter(const std::string& name, decltype(Counter::value) value);
+
+// Orders the operators, with their counters, launches and collectives, and derives from them what is still
+// unknown of devices, steps and the profiling level.
 void finish_ops(Profile& profile);
 
 }  // namespace npuscope::profile

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <filesystem>
 #include <functional>
@@ -26,6 +27,10 @@ struct ReadOptions {
   bool memory = false;
   // Host events, launches, calls and frequencies. In a text profile they cost a pass over the trace.
   bool host = false;
+
+  bool wants_counter(std::string_view name) const {
+    return counters && (counter_names.empty() || std::ranges::count(counter_names, name) != 0);
+  }
 };
 
 // A rank's profile on disk, found but not yet read.

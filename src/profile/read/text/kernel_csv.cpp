@@ -7,10 +7,10 @@
 #include <memory>
 #include <utility>
 
-#include "base/hash_map.h"
 #include "base/text.h"
 #include "io/csv_reader.h"
 #include "profile/read/finish.h"
+#include "profile/read/op_infos.h"
 
 namespace npuscope::profile::text {
 
@@ -183,11 +183,8 @@ class KernelReader {
       }
     }
     for (std::size_t index = 0; index < counter_names_.size(); ++index) {
-      profile_.counters.push_back(
-          {.name = counter_names_[index],
-           .meaning = "A hardware counter",
-           .is_whole_number = counter_names_[index].ends_with("cycles"),
-           .value = [store, index](std::size_t op) { return store->value(op, index); }});
+      profile_.counters.push_back(exported_counter(
+          counter_names_[index], [store, index](std::size_t op) { return store->value(op, index); }));
     }
     if (waits.size() == op_count) mend_rounded_starts(waits, path);
   }
@@ -198,12 +195,11 @@ class KernelReader {
 
   void choose_counters(const Columns& at) {
     counter_names_.clear();
-    for (std::size_t column = 0; options_.counters && column < at.file.names().size(); ++column) {
+    for (std::size_t column = 0; column < at.file.names().size(); ++column) {
       const std::string& header = at.file.names()[column];
       if (std::ranges::count(at.known, column) != 0 || !contains(header, "_")) continue;
-      const auto& wanted = options_.counter_names;
       std::string name = counter_name(header);
-      if (wanted.empty() || std::ranges::count(wanted, name) != 0) counter_names_.push_back(std::move(name));
+      if (options_.wants_counter(name)) counter_names_.push_back(std::move(name));
     }
   }
 
@@ -217,9 +213,7 @@ class KernelReader {
                            &info.outputs.types, &info.outputs.formats}) {
         *id = ids[static_cast<std::size_t>(*id)];
       }
-      const auto [entry, is_new] = info_indices_.try_emplace(info, profile_.op_infos.size());
-      if (is_new) profile_.op_infos.push_back(info);
-      indices.push_back(entry->second);
+      indices.push_back(index_of_(info));
     }
     return indices;
   }
@@ -254,7 +248,7 @@ class KernelReader {
   Profile& profile_;
   std::vector<std::string> counter_names_;
   std::vector<Piece> pieces_;
-  HashMap<OpInfo, std::uint32_t> info_indices_;
+  OpInfoIndex index_of_{profile_};
 };
 
 }  // namespace

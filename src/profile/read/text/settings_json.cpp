@@ -49,6 +49,15 @@ void read_metadata(const std::filesystem::path& path, Profile& profile) {
   add_metadata(read_json(path), profile.settings);
 }
 
+Group make_group(const std::string& id, std::string_view role, const Value& ranks) {
+  Group group{id, group_hash_of(id), std::string(role)};
+  for (const Value& member : ranks.items()) {
+    if (const auto rank = to_optional_id(member.integer())) group.ranks.push_back(*rank);
+  }
+  std::ranges::sort(group.ranks);
+  return group;
+}
+
 void add_metadata(const Value& metadata, Settings& settings) {
   for (const Member& variable : metadata["ENV_VARIABLES"].members()) {
     settings.environment[variable.key] = variable.value.text();
@@ -57,11 +66,7 @@ void add_metadata(const Value& metadata, Settings& settings) {
     settings.parallelism = parallelism_of(arguments);
   }
   for (const auto& [id, description] : metadata["parallel_group_info"].members()) {
-    Group group{id, group_hash_of(id), std::string(description["group_name"].text())};
-    for (const Value& member : description["global_ranks"].items()) {
-      if (const auto rank = to_optional_id(member.integer())) group.ranks.push_back(*rank);
-    }
-    std::ranges::sort(group.ranks);
+    Group group = make_group(id, description["group_name"].text(), description["global_ranks"]);
     if (settings.find_group(group.hash) == nullptr) settings.groups.push_back(std::move(group));
   }
 }
