@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(npuscope VERSION 0.1.0 LANGUAGES C CXX)
 
 option(NPUSCOPE_TESTS "Build the tests and the generator of made-up data" OFF)
+option(NPUSCOPE_PYTHON "Build the Python package; needs nanobind" OFF)
 option(NPUSCOPE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -43,10 +44,19 @@ target_link_libraries(npuscope_cli PUBLIC npuscope_core PRIVATE CLI11::CLI11)
 
 # Commands register themselves, so they are linked directly rather than from a library.
 file(GLOB command_sources CONFIGURE_DEPENDS src/cli/commands/*.cpp)
-add_executable(npuscope src/cli/main.cpp ${command_sources})
-target_compile_definitions(npuscope PRIVATE NPUSCOPE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(npuscope PRIVATE npuscope_cli)
-install(TARGETS npuscope)
+add_library(npuscope_commands OBJECT ${command_sources})
+target_compile_definitions(npuscope_commands PUBLIC NPUSCOPE_VERSION="${PROJECT_VERSION}")
+target_link_libraries(npuscope_commands PUBLIC npuscope_cli)
+
+add_executable(npuscope src/cli/main.cpp)
+target_link_libraries(npuscope PRIVATE npuscope_commands)
+if(NOT SKBUILD)
+  install(TARGETS npuscope)
+endif()
+
+if(NPUSCOPE_PYTHON)
+  include(cmake/python.cmake)
+endif()
 
 if(NPUSCOPE_TESTS)
   file(GLOB synth_sources CONFIGURE_DEPENDS tools/synth/*.cpp)
@@ -55,11 +65,12 @@ if(NPUSCOPE_TESTS)
 
   find_package(GTest REQUIRED)
   find_library(RAPIDCHECK_LIBRARY rapidcheck REQUIRED)
+  find_library(ZIP_LIBRARY zip REQUIRED)
   file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS tests/unit/*.cpp)
   add_executable(npuscope-tests ${test_sources})
   target_include_directories(npuscope-tests PRIVATE tests/unit)
   # Optimising the tests' own code would cost more time than it saves.
   target_compile_options(npuscope-tests PRIVATE -O0)
   target_link_libraries(npuscope-tests
-    PRIVATE npuscope_core GTest::gmock GTest::gtest_main ${RAPIDCHECK_LIBRARY})
+    PRIVATE npuscope_core GTest::gmock GTest::gtest_main ${RAPIDCHECK_LIBRARY} ${ZIP_LIBRARY})
 endif()

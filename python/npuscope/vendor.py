@@ -1,0 +1,57 @@
+"""The calls of torch_npu and msprobe that users' scripts already make."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from npuscope.errors import UsageError
+from npuscope.result import Result, StrPath, run
+
+DUMP_KEYS = ("npu_json_path", "bench_json_path")
+
+
+def compare(
+    input_param: Mapping[str, Any],
+    output_path: StrPath,
+    stack_mode: bool = False,
+    auto_analyze: bool = True,
+    fuzzy_match: bool = False,
+) -> Result:
+    """msprobe 1.0.1's comparison of two dump.json files, written as compare_result_<time>.xlsx.
+
+    Args:
+        input_param: `npu_json_path` and `bench_json_path`. The stacks are those beside the first, so
+            `stack_json_path` may be left out, as may `is_print_compare_log`.
+        output_path: The folder to write to.
+        stack_mode: Add the column of stacks.
+        auto_analyze: Write the origin of the difference as advisor_<time>.txt.
+        fuzzy_match: Pair calls whatever their numbers.
+    """
+    if not isinstance(input_param, Mapping) or not all(input_param.get(key) for key in DUMP_KEYS):
+        raise UsageError(f"input_param must be a dict with {' and '.join(DUMP_KEYS)}")
+    stacks = input_param.get("stack_json_path")
+    if stack_mode and stacks and not Path(stacks).is_file():
+        raise UsageError(f"{stacks}: stack_json_path names no file")
+    target, golden = (input_param[key] for key in DUMP_KEYS)
+    return compare_distributed(target, golden, output_path, stack_mode, auto_analyze, fuzzy_match)
+
+
+def compare_distributed(
+    npu_dump_dir: StrPath,
+    bench_dump_dir: StrPath,
+    output_path: StrPath,
+    stack_mode: bool = False,
+    auto_analyze: bool = True,
+    fuzzy_match: bool = False,
+) -> Result:
+    """The same for two step folders, with a workbook for each rank."""
+    options = {
+        "target_path": npu_dump_dir,
+        "golden_path": bench_dump_dir,
+        "output_path": output_path,
+        "release": "1.0.1",
+        "stack_mode": stack_mode,
+        "advisor": auto_analyze,
+        "fuzzy_match": fuzzy_match,
+    }
+    return run("msprobe compare", options)
