@@ -33,10 +33,11 @@ TableOf<WatchRow> events_table(std::string name, std::string meaning, std::vecto
       .add({"tensor", "The name to give to the tensor command"}, &WatchRow::tensor)
       .add({"rule", "The rule"}, [](const WatchRow& row) -> std::string_view { return row.rule->name; })
       .add({"condition", "MindSpore's number for the rule"},
-           [](const WatchRow& row) { return row.rule->condition; })
-      .add({"source", "The file and line that made the node"}, &WatchRow::source);
+           [](const WatchRow& row) { return row.rule->condition; });
   return table;
 }
+
+const ColumnInfo kSource{"source", "The file and line that made the node"};
 
 }  // namespace
 
@@ -55,6 +56,7 @@ Table hits_table(std::vector<WatchRow> hits, const WatchRules& rules) {
            [](const WatchRow& row) { return row.verdict.is_exact; })
       .add({"reason", "Every threshold that holds"},
            [](const WatchRow& row) -> std::string_view { return row.verdict.reason; })
+      .add(kSource, &WatchRow::source)
       .table();
 }
 
@@ -64,6 +66,7 @@ Table unchecked_table(std::vector<WatchRow> unchecked, const WatchRules& rules) 
       .add({"error_code", "MindSpore's code for the cause"},
            [](const WatchRow& row) { return vendor_error_code(row.verdict.obstacle); })
       .add({"reason", "The cause"}, [](const WatchRow& row) { return obstacle_text(row.verdict.obstacle); })
+      .add(kSource, &WatchRow::source)
       .table();
 }
 

@@ -36,22 +36,16 @@ bool contains_part(std::string_view name, std::string_view part) {
   return false;
 }
 
-// A constant belongs to no scope, though a graph calls it "Default--data-1".
-constexpr std::string_view kConstantPrefix = "Default_";
-
 class NamePattern {
  public:
-  explicit NamePattern(std::string_view pattern) : is_scoped_(contains(pattern, "/")) {
+  explicit NamePattern(std::string_view pattern) {
     spell_plainly(pattern, whole_);
     spell_plainly(last_part(pattern), last_);
     lower_ = to_lower(whole_);
   }
 
-  bool names(std::string_view name, std::string_view op) {
+  bool names(std::string_view name) {
     spell_plainly(name, plain_);
-    if (op == "Constant") {
-      return !is_scoped_ && (whole_ == plain_ || whole_ == std::string(kConstantPrefix) + plain_);
-    }
     // A dump without its graph may know only the last part of a name.
     if (plain_ == whole_ || plain_ == last_) return true;
     spell_plainly(last_part(name), plain_);
@@ -64,7 +58,6 @@ class NamePattern {
   }
 
  private:
-  bool is_scoped_;
   std::string whole_;
   std::string last_;
   std::string lower_;
@@ -77,8 +70,9 @@ std::vector<std::uint32_t> matching_entries(const Dump& dump, std::string_view t
   for (std::uint32_t index = 0; index < dump.entries.size(); ++index) {
     const Entry& entry = dump.entries[index];
     const std::string_view name = dump.strings[entry.name];
-    if (is_exact ? pattern.names(name, dump.strings[entry.op]) : pattern.occurs_in(name))
-      found.push_back(index);
+    // A constant, such as "Default--data-1", belongs to no scope.
+    if (contains(text, "/") && is_constant(dump, entry) && name != text) continue;
+    if (is_exact ? pattern.names(name) : pattern.occurs_in(name)) found.push_back(index);
   }
   return found;
 }
@@ -158,6 +152,8 @@ TensorMatches find_tensors(const Dump& dump, std::string_view name) {
   }
   return {};
 }
+
+bool is_constant(const Dump& dump, const Entry& entry) { return dump.strings[entry.op] == "Constant"; }
 
 std::string_view operator_type(const Dump& dump, const Entry& entry) {
   std::string_view type = dump.strings[entry.op];

@@ -34,6 +34,7 @@ TensorMatches find_tensors(const Dump& dump, std::string_view name);
 // The tensor in a slot of an entry, or null.
 const Item* find_slot(const Dump& dump, const Entry& entry, std::string_view slot);
 
+bool is_constant(const Dump& dump, const Entry& entry);
 // Of an eager run's tensors too, whose entries have no category of their own.
 Category category_of(const Dump& dump, const Entry& entry, const Item& item);
 // "ReLU" of a graph's node or of "Module.fc.ReLU"; "relu" of "Functional.relu".

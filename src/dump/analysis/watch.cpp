@@ -62,7 +62,7 @@ class Planner {
       if (selection_.category.value_or(category) != category) continue;
       Job job{.entry = entry_index, .item = index};
       for (std::uint32_t rule = 0; rule < rules_.size(); ++rule) {
-        if (!applies(rules_[rule], entry, category)) continue;
+        if (!applies(rules_[rule], entry, item, category)) continue;
         job.rules.push_back(rule);
         if (rules_[rule].needs_previous() && item.file != StringId::none) find_previous(job);
       }
@@ -71,9 +71,11 @@ class Planner {
   }
 
  private:
-  bool applies(const WatchRule& rule, const Entry& entry, Category category) const {
+  bool applies(const WatchRule& rule, const Entry& entry, const Item& item, Category category) const {
     if (rule.condition == kOperatorOverflow || rule.category.value_or(category) != category) return false;
     if (rule.condition == kInitialization && !step_.is_first) return false;
+    const bool is_argument = (item.role == Role::input && selection_.outputs) || is_constant(dump_, entry);
+    if (rule.skips_arguments && is_argument) return false;
     const auto& types = rule.operator_types;
     return types.empty() || std::ranges::find(types, to_lower(operator_type(dump_, entry))) != types.end();
   }

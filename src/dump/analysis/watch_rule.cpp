@@ -233,6 +233,7 @@ std::vector<WatchRule> recommended_rules() {
        {"tensor_overflow", "operator_overflow", "tensor_all_zero", "weight_initialization",
         "weight_change_too_large:abs_mean_update_ratio_gt=1", "gradient_vanishing:abs_mean_lt=1e-9"}) {
     rules.push_back(parse_watch_rule(text));
+    rules.back().skips_arguments = text == "tensor_all_zero";
   }
   // Beyond these arguments, float32 can hardly tell the functions from their limits.
   constexpr double kTanhSaturation = 8.8;

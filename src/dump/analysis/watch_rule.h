@@ -52,6 +52,8 @@ struct WatchRule {
   // It watches only that category, and of that only these operator types, in lower case.
   std::optional<Category> category;
   std::vector<std::string> operator_types;
+  // Constants and inputs, such as an axis or a flag, are often zero on purpose.
+  bool skips_arguments = false;
   std::vector<Threshold> thresholds;
   ValueRange range{};
   Closeness closeness{.rtol = 1e-5, .atol = 1e-8};
