@@ -33,6 +33,15 @@ Nanos IntervalSet::total() const {
   return sum;
 }
 
+Nanos IntervalSet::total(Interval window) const {
+  Nanos sum = 0;
+  for (auto next = std::ranges::upper_bound(intervals_, window.start, {}, &Interval::end);
+       next != intervals_.end() && next->start < window.end; ++next) {
+    sum += std::min(next->end, window.end) - std::max(next->start, window.start);
+  }
+  return sum;
+}
+
 IntervalSet IntervalSet::operator|(const IntervalSet& other) const {
   std::vector<Interval> both;
   both.reserve(intervals_.size() + other.intervals_.size());

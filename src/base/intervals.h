@@ -23,6 +23,8 @@ class IntervalSet {
 
   const std::vector<Interval>& intervals() const { return intervals_; }
   Nanos total() const;
+  // Of the part inside `window`.
+  Nanos total(Interval window) const;
 
   IntervalSet operator|(const IntervalSet& other) const;
   IntervalSet operator&(const IntervalSet& other) const;

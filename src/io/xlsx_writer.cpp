@@ -10,6 +10,7 @@
 
 #include "base/error.h"
 #include "base/progress.h"
+#include "base/shortened.h"
 #include "base/text.h"
 #include "io/cell_text.h"
 #include "io/json_reader.h"
@@ -26,17 +27,13 @@ constexpr std::size_t kNarrowestColumn = 12;
 constexpr std::size_t kTextColumnWidth = 28;
 // Past this many cells a sheet's XML may outgrow the 4 GiB of a plain zip member.
 constexpr std::size_t kCellsThatNeedZip64 = 20'000'000;
-constexpr std::string_view kCutMark = "...";
 
 // Valid UTF-8 of at most `limit` bytes, which is all that a workbook can hold.
 std::string fitted(std::string_view text, std::size_t limit) {
   std::string fit(text);
   if (!is_utf8(fit)) std::ranges::replace_if(fit, [](unsigned char byte) { return byte >= 0x80; }, '?');
   std::ranges::replace(fit, '\0', ' ');
-  if (fit.size() <= limit) return fit;
-  std::size_t end = limit - kCutMark.size();
-  while ((fit[end] & 0xC0) == 0x80) --end;
-  return fit.substr(0, end).append(kCutMark);
+  return shortened(fit, limit);
 }
 
 std::optional<double> as_number(const Cell& cell, const ColumnInfo& column) {

@@ -21,23 +21,13 @@ bool widens_span(std::string_view type) {
          !type.starts_with("KERNEL_MIX_") && !type.starts_with("PROFILING_");
 }
 
-Nanos total_within(const IntervalSet& set, Interval window) {
-  const auto& all = set.intervals();
-  Nanos total = 0;
-  for (auto next = std::ranges::upper_bound(all, window.start, {}, &Interval::end);
-       next != all.end() && next->start < window.end; ++next) {
-    total += std::min(next->end, window.end) - std::max(next->start, window.start);
-  }
-  return total;
-}
-
 }  // namespace
 
 TimeSplit Overlap::split(Interval window) const {
   window = {std::max(window.start, span.start), std::min(window.end, span.end)};
   if (window.length() <= 0) return {};
-  return {window.length(), total_within(computing, window), total_within(communication, window),
-          total_within(exposed, window), total_within(free, window)};
+  return {window.length(), computing.total(window), communication.total(window), exposed.total(window),
+          free.total(window)};
 }
 
 bool is_communication(const Profile& profile, const OpInfo& info) {
