@@ -88,21 +88,20 @@ Value::Array graph_runs(const Device& device, const std::vector<dump::Graph>& gr
 }
 
 DeviceSummary summarise(const GraphDump& source, const Device& device, Progress& progress) {
-  const NodeIndex index(device);
-  DeviceSummary summary{.id = device.id,
-                        .rank = device.rank,
-                        .server = device.server,
-                        .steps = source.step_count(device),
-                        .graph_runs = graph_runs(device, index.graphs())};
-  for (const dump::Graph& graph : index.graphs()) summary.graph_names.push_back(graph.name);
+  DeviceSummary summary{
+      .id = device.id, .rank = device.rank, .server = device.server, .steps = source.step_count(device)};
   for (const auto& [step, places] : device.steps) summary.dumped_steps.push_back(step);
+  LazyIndex lazy_index(device, true);
   std::vector<Contents> steps(summary.dumped_steps.size());
   parallel_for(steps.size(), [&](std::size_t position) {
-    steps[position] = count_contents(read_step(source, device, index, summary.dumped_steps[position]));
+    steps[position] = count_contents(read_step(source, device, lazy_index, summary.dumped_steps[position]));
     progress.advance();
   });
+  const auto index = lazy_index.get();
+  summary.graph_runs = graph_runs(device, index->graphs());
+  for (const dump::Graph& graph : index->graphs()) summary.graph_names.push_back(graph.name);
   summary.contents.losses = device.losses;
-  summary.contents.losses.append(index.losses());
+  summary.contents.losses.append(index->losses());
   for (const Contents& step : steps) summary.contents.add(step);
   return summary;
 }

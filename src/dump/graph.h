@@ -2,7 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
-#include <functional>
+
 #include <optional>
 #include <span>
 #include <string>
@@ -79,7 +79,9 @@ struct Graph {
   std::vector<Node> nodes;
   std::vector<Edge> edges;
   std::vector<std::uint32_t> outputs;
-  std::function<NodeDetails(const Node&)> describe;
+  NodeDetails (*describe)(const Node&) = nullptr;
+  // The file, which all views point into.
+  TensorBytes bytes;
 
   std::span<const Edge> inputs_of(const Node& node) const {
     return std::span(edges).subspan(node.first_input, node.input_count);

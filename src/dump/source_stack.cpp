@@ -28,13 +28,18 @@ std::optional<SourceFrame> parse_location(std::string_view text) {
   return SourceFrame{.file = text.substr(0, mark), .line = *first, .last_line = std::max(*first, *last)};
 }
 
+// As "net.py" and "<stdin>" do, and the "net " of a folder "net (1)" does not.
+bool names_a_file(std::string_view path) {
+  return path.ends_with('>') || (!path.ends_with(' ') && contains(path.substr(path.rfind('/') + 1), "."));
+}
+
 // "<path><location>/<code>/<remark>", where path and code hold slashes of their own.
 std::optional<SourceFrame> parse_frame(std::string_view text) {
   for (std::size_t slash = text.find('/', 1); slash != std::string_view::npos;
        slash = text.find('/', slash + 1)) {
     const char before = text[slash - 1];
     if (before != ')' && (before < '0' || before > '9')) continue;
-    if (auto frame = parse_location(text.substr(0, slash))) {
+    if (auto frame = parse_location(text.substr(0, slash)); frame && names_a_file(frame->file)) {
       const std::string_view rest = text.substr(slash + 1);
       frame->code = trim(rest.substr(0, rest.rfind('/')));
       return frame;

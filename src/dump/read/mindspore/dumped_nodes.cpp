@@ -38,9 +38,7 @@ std::string_view type_in_name(std::string_view name) {
 std::string name_without_graph(const Launch& launch, NodeKind kind) {
   std::string name(launch.op_name);
   if (kind == NodeKind::constant) return name.starts_with("data-") ? "Default--" + name : name;
-  for (std::size_t dashes = name.find("--"); dashes != std::string::npos; dashes = name.find("--", dashes)) {
-    name.replace(dashes, 2, 1, '/');
-  }
+  replace_dashes(name, '/');
   return name;
 }
 
@@ -64,7 +62,10 @@ DumpedNode identify(const Launch& launch, NodeKind kind, const KnownNode* known,
 
 class Grouping {
  public:
-  explicit Grouping(const NodeIndex& index) : index_(index) {}
+  Grouping(const NodeIndex& index, std::size_t most_nodes) : index_(index) {
+    nodes.reserve(most_nodes);
+    by_spelling_.reserve(most_nodes);
+  }
 
   void add_folder(TensorFolder& folder) {
     std::string storage;
@@ -87,11 +88,12 @@ class Grouping {
   // The graphs of a step share its parameters, but each has operators of its own.
   std::size_t node_of(const Launch& launch, const TensorFolder& folder, std::string& storage) {
     const NodeKind kind = kind_of(launch, folder.place);
-    const KnownNode* const known =
-        index_.find(folder.place.graph, kind, common_spelling(launch.op_name, storage));
+    const std::string_view spelling = common_spelling(launch.op_name, storage);
+    const KnownNode* const known = index_.find(folder.place.graph, kind, spelling);
     DumpedNode node = identify(launch, kind, known, folder);
+    std::string_view key = known != nullptr ? known->spelling : keys_[keys_.intern(spelling)];
     while (true) {
-      const auto [found, is_new] = by_name_.emplace(common_spelling(node.name, storage), nodes.size());
+      const auto [found, is_new] = by_spelling_.emplace(key, nodes.size());
       if (is_new) {
         nodes.push_back(std::move(node));
         return found->second;
@@ -103,11 +105,13 @@ class Grouping {
         return found->second;
       }
       node.name += fmt::format("@graph{}", folder.place.graph == kNone ? 0 : folder.place.graph);
+      key = keys_[keys_.intern(node.name)];
     }
   }
 
   const NodeIndex& index_;
-  HashMap<std::string, std::size_t> by_name_;
+  StringPool keys_;
+  HashMap<std::string_view, std::size_t> by_spelling_;
 };
 
 // Leaves one tensor for each slot, and returns how many earlier launches' files or rows that dropped.
@@ -119,8 +123,9 @@ std::size_t keep_latest(DumpedNode& node) {
   const auto worth = [](const StoredTensor* tensor) {
     return tensor->file.empty() ? 1 : tensor->is_damaged ? 0 : 2;
   };
-  std::ranges::stable_sort(node.tensors, {}, [&](const StoredTensor* tensor) {
-    return std::tuple(place(tensor), tensor->file.empty(), ~tensor->name.launch.timestamp);
+  std::ranges::sort(node.tensors, {}, [&](const StoredTensor* tensor) {
+    return std::tuple(place(tensor), tensor->file.empty(), ~tensor->name.launch.timestamp, tensor->folder,
+                      tensor);
   });
   std::size_t dropped = 0;
   std::size_t kept = 0;
@@ -224,7 +229,7 @@ void sort_by_execution(std::vector<DumpedNode>& nodes) {
   std::ranges::sort(keys);
   std::vector<DumpedNode> sorted;
   sorted.reserve(nodes.size());
-  for (const auto& key : keys) sorted.push_back(std::move(nodes[std::get<std::size_t{3}>(key)]));
+  for (const auto& [stage, time, position, index] : keys) sorted.push_back(std::move(nodes[index]));
   nodes = std::move(sorted);
 }
 
@@ -232,7 +237,9 @@ void sort_by_execution(std::vector<DumpedNode>& nodes) {
 
 std::vector<DumpedNode> dumped_nodes(std::vector<TensorFolder>& folders, const NodeIndex& index,
                                      Losses& losses) {
-  Grouping grouping(index);
+  std::size_t tensor_count = 0;
+  for (const TensorFolder& folder : folders) tensor_count += folder.tensors.size();
+  Grouping grouping(index, tensor_count);
   for (TensorFolder& folder : folders) grouping.add_folder(folder);
   std::vector<DumpedNode> nodes = std::move(grouping.nodes);
   std::size_t dropped = 0;

@@ -1,5 +1,6 @@
 #include "dump/read/mindspore/file_name.h"
 
+#include <algorithm>
 #include <array>
 
 #include "base/text.h"
@@ -29,9 +30,9 @@ std::optional<Role> parse_role(std::string_view text) {
 
 // aclnn operators write their name before their type.
 bool is_swapped(const Launch& launch) {
-  if (contains(launch.op_name, "-op")) return false;
-  return contains(launch.op_type, "-op") ||
-         (launch.op_type.starts_with("aclnn") && contains(launch.op_type, "_"));
+  const bool is_name = contains(launch.op_type, "-op") ||
+                       (launch.op_type.starts_with("aclnn") && contains(launch.op_type, "_"));
+  return is_name && !contains(launch.op_name, "-op");
 }
 
 // "<type>.<name>.<task>[.<stream>].<timestamp>[.<four more>]". Only a parameter's name keeps its dots.
@@ -105,6 +106,15 @@ std::optional<FileName> parse_bin_stem(std::string_view stem) {
 }
 
 }  // namespace
+
+void replace_dashes(std::string& name, char replacement) {
+  const auto are_dashes = [](char left, char right) { return left == '-' && right == '-'; };
+  for (auto dashes = name.begin();
+       (dashes = std::adjacent_find(dashes, name.end(), are_dashes)) != name.end();) {
+    dashes = name.erase(dashes);
+    *dashes = replacement;
+  }
+}
 
 std::optional<FileName> parse_file_name(std::string_view name) {
   std::string_view stem = name;

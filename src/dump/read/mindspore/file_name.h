@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "dump/dump.h"
@@ -41,6 +42,9 @@ struct FileName {
   // Of a .bin file.
   Shape shape;
 };
+
+// Old versions spell a slash as "--".
+void replace_dashes(std::string& name, char replacement);
 
 // Nothing if the name is in none of the schemes.
 std::optional<FileName> parse_file_name(std::string_view name);

@@ -204,7 +204,7 @@ std::optional<Graph> read_graph(const std::filesystem::path& file, Losses& losse
   }
   if (auto repaired = without_text_mode(bytes.view())) bytes = TensorBytes::owned(std::move(*repaired));
 
-  Graph graph{.file = file, .describe = [bytes](const Node& node) { return describe_node(node); }};
+  Graph graph{.file = file, .describe = &describe_node, .bytes = bytes};
   const auto damage = GraphDecoder(graph).decode(bytes.view());
   if (graph.nodes.empty() && (damage || graph.name.empty())) {
     return unreadable("the file is no MindSpore graph, or is cut before its first node");

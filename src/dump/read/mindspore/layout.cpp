@@ -206,6 +206,7 @@ class LayoutWalk {
     std::error_code error;
     const fs::path folder = fs::is_directory(given_, error) ? given_ : given_.parent_path();
     Device& device = dump_.devices.emplace_back(Device{.folder = folder});
+    device.graph_files = graph_files(folder);
     read_execution_order_folder(folder, device);
     const std::string name = folder.filename();
     const auto step = number_after("", name).value_or(number_after("iteration_", name).value_or(0));

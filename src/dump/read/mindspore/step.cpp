@@ -16,6 +16,8 @@ namespace npuscope::dump::mindspore {
 
 namespace {
 
+constexpr std::size_t kNodesBetweenReleases = 16384;
+
 // What `Dump::open` keeps alive. An item's locator is an index into `tensors`.
 struct StepFiles {
   std::vector<TensorFolder> folders;
@@ -70,6 +72,22 @@ class StepBuilder {
  public:
   StepBuilder(Dump& dump, StepFiles& files) : dump_(dump), files_(files) {}
 
+  void add_all(const NodeIndex& index) {
+    const std::vector<DumpedNode> nodes = dumped_nodes(files_.folders, index, dump_.losses);
+    std::size_t most_items = 0;
+    for (const DumpedNode& node : nodes) {
+      most_items += node.tensors.size() + (node.graph_node() != nullptr ? node.graph_node()->input_count : 0);
+    }
+    dump_.entries.reserve(nodes.size());
+    dump_.items.reserve(most_items);
+    entry_of_node_.reserve(nodes.size());
+    for (const DumpedNode& node : nodes) {
+      add(node);
+      if (dump_.entries.size() % kNodesBetweenReleases == 0) index.release_pages();
+    }
+  }
+
+ private:
   void add(const DumpedNode& node) {
     const Node* const described = node.graph_node();
     const std::size_t slash = node.name.rfind('/');
@@ -94,7 +112,6 @@ class StepBuilder {
       entry_of_node_[described] = static_cast<std::uint32_t>(dump_.entries.size() - 1);
   }
 
- private:
   StringId slot_name(Role role, std::uint32_t slot) {
     const auto [found, is_new] =
         slot_names_.try_emplace(std::uint64_t{slot} * 2 + (role == Role::input ? 0 : 1));
@@ -213,8 +230,11 @@ class StepBuilder {
 
 }  // namespace
 
-Dump read_step(const GraphDump& source, const Device& device, const NodeIndex& index, std::uint32_t step) {
-  const auto files = std::make_shared<StepFiles>(StepFiles{read_folders(source, device, step)});
+Dump read_step(const GraphDump& source, const Device& device, LazyIndex& lazy_index, std::uint32_t step) {
+  const auto files = std::make_shared<StepFiles>();
+  std::shared_ptr<const NodeIndex> index;
+  parallel_invoke(
+      {[&] { files->folders = read_folders(source, device, step); }, [&] { index = lazy_index.get(); }});
   const bool is_sync =
       source.is_sync.value_or(std::ranges::none_of(files->folders, &TensorFolder::has_dump_data));
   Dump dump{.path = files->folders.front().place.path,
@@ -228,10 +248,9 @@ Dump read_step(const GraphDump& source, const Device& device, const NodeIndex& i
     if (run == history.end() || *run != step) continue;
     dump.previous_steps[graph] = run == history.begin() ? std::nullopt : std::optional(run[-1]);
   }
+  for (const Losses* wider : {&source.losses, &device.losses, &index->losses()}) dump.losses.append(*wider);
   for (const TensorFolder& folder : files->folders) dump.losses.append(folder.losses);
-
-  StepBuilder builder(dump, *files);
-  for (const DumpedNode& node : dumped_nodes(files->folders, index, dump.losses)) builder.add(node);
+  StepBuilder(dump, *files).add_all(*index);
   dump.open = [files](const Dump&, const Item& item) { return open_tensor(*files->tensors[item.locator]); };
   return dump;
 }

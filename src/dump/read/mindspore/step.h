@@ -8,7 +8,7 @@
 
 namespace npuscope::dump::mindspore {
 
-// What all graphs of a device dumped in one step. Its losses are those of the step's own files.
-Dump read_step(const GraphDump& source, const Device& device, const NodeIndex& index, std::uint32_t step);
+// What all graphs of a device dumped in one step. Its losses include those of the whole device.
+Dump read_step(const GraphDump& source, const Device& device, LazyIndex& lazy_index, std::uint32_t step);
 
 }  // namespace npuscope::dump::mindspore

@@ -28,6 +28,12 @@ constexpr std::size_t kStartBytes = 1024;
 // The device rounds a buffer up to whole blocks, and may add one.
 constexpr std::uint64_t kDeviceBlock = 32;
 
+// The operators' arguments that `save_kernel_args` writes, or a graph or order file that was copied here.
+bool is_companion(std::string_view name) {
+  return name.ends_with(".json") || name.ends_with(".ir") || name.ends_with(".pb") ||
+         contains(name, "execution_order_graph_");
+}
+
 // Reads a run of a folder's files on one thread.
 class FileReader {
  public:
@@ -37,8 +43,7 @@ class FileReader {
     file_ = &file;
     auto name = parse_file_name(intended_name);
     if (!name) {
-      // The operators' arguments, which `save_kernel_args` writes, are no tensors.
-      if (!intended_name.ends_with(".json")) losses.add(stray_loss(path_ / file));
+      if (!is_companion(intended_name)) losses.add(stray_loss(path_ / file));
       return;
     }
     const auto start = folder_.read_start(file, buffer_);
