@@ -11,6 +11,7 @@ namespace npuscope::dump {
 namespace {
 
 constexpr std::string_view kFrameMark = "In file ";
+constexpr std::string_view kRemarkMark = "/<~~";
 constexpr std::string_view kDefinition = "def ";
 
 // Reads ":12", ":12~15", either with ", 4~20" behind it, or "(12)", from the end of `text`.
@@ -41,7 +42,7 @@ std::optional<SourceFrame> parse_frame(std::string_view text) {
     if (before != ')' && (before < '0' || before > '9')) continue;
     if (auto frame = parse_location(text.substr(0, slash)); frame && names_a_file(frame->file)) {
       const std::string_view rest = text.substr(slash + 1);
-      frame->code = trim(rest.substr(0, rest.rfind('/')));
+      frame->code = trim(rest.substr(0, std::min(rest.rfind(kRemarkMark), rest.rfind('/'))));
       return frame;
     }
   }
