@@ -1,5 +1,8 @@
 #include "base/losses.h"
 
+#include <algorithm>
+#include <tuple>
+
 namespace npuscope {
 
 namespace {
@@ -8,6 +11,12 @@ constexpr std::size_t kMostEntriesOfAKind = 1000;
 
 void Losses::add(Loss loss) {
   if (loss.count == 0) return;
+  // One damaged file may serve several steps or ranks.
+  const auto is_same = [&](const Loss& other) {
+    return std::tie(other.count, other.offset, other.file, other.kind, other.detail) ==
+           std::tie(loss.count, loss.offset, loss.file, loss.kind, loss.detail);
+  };
+  if (!loss.file.empty() && std::ranges::any_of(entries_, is_same)) return;
   KindTally& tally = tallies_[loss.kind + ' ' + loss.unit];
   if (tally.listed < kMostEntriesOfAKind) {
     tally = {tally.listed + 1, entries_.size()};

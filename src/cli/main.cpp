@@ -7,7 +7,7 @@ int main(int argc, char** argv) {
       .summary = "Explains why an Ascend NPU run is slow, and where its numbers go wrong.",
       .version = NPUSCOPE_VERSION,
       .commands = registered_commands(),
-      .default_command = "info",
+      .default_command = "summary",
   };
   return run_program(program, argc, argv);
 }

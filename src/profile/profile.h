@@ -130,6 +130,8 @@ struct Call {
   std::uint16_t level = 0;
   // At acl level, the family of the call.
   std::uint16_t family = 0;
+  // It ended before the capture began, and counts in no statistic.
+  bool is_early = false;
 
   Nanos end() const { return start + duration; }
 };
@@ -156,6 +158,8 @@ struct Step {
   std::optional<Nanos> forward_start;
   std::optional<Nanos> backward_end;
   std::optional<Interval> host_span;
+  // A graph model's all-reduce operators.
+  std::vector<Interval> reductions;
 };
 
 struct Model {
@@ -213,6 +217,14 @@ struct Profile {
   // For profiles that may have no `calls`.
   std::vector<CallTotal> call_totals;
 
+  // Tables that a reader makes whole, because no analysis needs them. One replaces the usual table of its
+  // name.
+  std::vector<Table> side_tables;
+  // The device that api_statistic names instead of "host", as the vendor's does for some chips.
+  std::optional<std::uint32_t> call_device;
+
+  // Files of a kind that no reader knows.
+  std::vector<std::filesystem::path> unread_files;
   Losses losses;
   // What a user should know that is no loss, such as why there are no operators.
   std::vector<std::string> notes;

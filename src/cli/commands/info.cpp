@@ -3,7 +3,6 @@
 #include "cli/command.h"
 
 namespace npuscope::cli {
-
 namespace {
 
 Command info_command() {
@@ -12,12 +11,33 @@ Command info_command() {
       .name = "info",
       .summary = "Say what is at a path, and whether it is whole",
       .example = "npuscope info PROF_000001_20260716110805206_ABCDEFGH",
-      .options = {{"PATH", &options->path, "A profile or a dump", true}},
+      .options = {{"PATH", &options->input.path, "A profile or a dump", true},
+                  {.names = "--rank",
+                   .target = &options->input.ranks,
+                   .help = "Only these ranks of a profile",
+                   .comma_separated = true}},
       .run = [options] { return api::info(*options); },
   };
 }
 
+Command summary_command() {
+  const auto options = std::make_shared<api::InfoOptions>();
+  return {
+      .name = "summary",
+      .summary = "Show the most useful summary of a profile or a dump; 'npuscope PATH' is short for this",
+      .example = "npuscope PROF_000001_20260716110805206_ABCDEFGH",
+      .options = {{"PATH", &options->input.path, "A profile or a dump", true},
+                  {.names = "--rank",
+                   .target = &options->input.ranks,
+                   .help = "Only these ranks of a profile",
+                   .comma_separated = true},
+                  {"--step", &options->input.step, "Only this step of a profile"}},
+      .run = [options] { return api::summary(*options); },
+  };
+}
+
 const Registration kInfo(info_command);
+const Registration kSummary(summary_command);
 
 }  // namespace
 }  // namespace npuscope::cli
