@@ -120,6 +120,7 @@ class Parser {
       CLI::Option* added = std::visit(
           [&](auto* target) { return add_target(app, names, option.help, target); }, option.target);
       added->required(option.required);
+      if (option.value_is_optional) added->expected(0, 1);
       if (option.comma_separated) added->delimiter(',');
       if (!option.choices.empty()) added->transform(CLI::IsMember(option.choices, CLI::ignore_case));
     }

@@ -27,6 +27,8 @@ struct Option {
   std::vector<std::string> choices;
   // A list is given by repeating the option or, with this, also as "a,b".
   bool comma_separated = false;
+  // Given bare, the option has the empty value.
+  bool value_is_optional = false;
 };
 
 struct Command {

@@ -32,8 +32,7 @@ std::string Dump::name_of(const Entry& entry, const Item& item) const {
   return name;
 }
 
-Shape Dump::shape_of(const Item& item) const {
-  const std::string_view text = strings[item.shape];
+Shape parse_shape(std::string_view text) {
   Shape shape;
   if (text.size() < 2) return shape;
   for (const std::string_view size : split(text.substr(1, text.size() - 2), ',')) {

@@ -140,6 +140,9 @@ using Stack = std::vector<Frame>;
 // A framework's own code is shown only when there is nothing better. A model from a package is the user's.
 int distance_from_user(std::string_view file);
 
+// Of "[2, 8]".
+Shape parse_shape(std::string_view text);
+
 struct Dump {
   // The folder that holds it.
   std::filesystem::path path;
@@ -176,7 +179,7 @@ struct Dump {
   }
   // "Functional.linear.6.forward.input.1".
   std::string name_of(const Entry& entry, const Item& item) const;
-  Shape shape_of(const Item& item) const;
+  Shape shape_of(const Item& item) const { return parse_shape(strings[item.shape]); }
   // The innermost frame in the user's own code rather than a framework's. Null without a stack.
   const Frame* source_of(const Entry& entry) const;
   // "model.py:52", or empty.

@@ -60,7 +60,7 @@ bool looks_like_dump(const fs::path& file) {
 Unit unit_of(const fs::path& file) {
   const fs::path folder = fs::absolute(file).lexically_normal().parent_path();
   Unit unit{.path = file,
-            .kind = "msprobe_dump",
+            .kind = kKind,
             .step = number_after("step", folder.parent_path()),
             .rank = number_after("rank", folder)};
   unit.read = [unit] { return read_dump(unit); };

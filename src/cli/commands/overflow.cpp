@@ -1,0 +1,34 @@
+#include "api/overflow.h"
+
+#include "cli/command.h"
+
+namespace npuscope::cli {
+
+namespace {
+
+Command overflow_command() {
+  const auto options = std::make_shared<api::OverflowOptions>();
+  return {
+      .name = "overflow",
+      .summary = "Find where the first NaN or infinity of a run is born",
+      .example = "npuscope overflow npu_dump --step 12",
+      .options =
+          {
+              {"PATH", &options->path, "A dump: a file, rank, step or run", true},
+              {.names = "--step",
+               .target = &options->steps,
+               .help = "Only these steps",
+               .comma_separated = true},
+              {.names = "--rank",
+               .target = &options->ranks,
+               .help = "Only these ranks",
+               .comma_separated = true},
+          },
+      .run = [options] { return api::overflow(*options); },
+  };
+}
+
+const Registration kOverflow(overflow_command);
+
+}  // namespace
+}  // namespace npuscope::cli
