@@ -31,7 +31,8 @@ class ResultColumn {
     std::int64_t bits = 0;
     if (const auto* integer = std::get_if<std::int64_t>(&cell)) bits = *integer;
     if (const auto* real = std::get_if<double>(&cell)) bits = std::bit_cast<std::int64_t>(*real);
-    if (const auto* text = std::get_if<std::string_view>(&cell)) bits = static_cast<std::int64_t>(strings.intern(*text));
+    if (const auto* text = std::get_if<std::string_view>(&cell))
+      bits = static_cast<std::int64_t>(strings.intern(*text));
     const auto type = static_cast<CellType>(cell.index());
     bits_.push_back(bits);
     types_.push_back(type);
@@ -67,7 +68,8 @@ class Session {
  public:
   explicit Session(const std::vector<Source>& sources) : sources_(sources) {
     sqlite3* opened = nullptr;
-    const int status = sqlite3_open_v2(":memory:", &opened, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, nullptr);
+    const int status =
+        sqlite3_open_v2(":memory:", &opened, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, nullptr);
     database_.reset(opened);
     check(status);
     // With DQS on, a misspelt "column name" would silently be taken for text.
@@ -82,13 +84,13 @@ class Session {
   }
 
   Table run(const std::string& text) {
-    create_tables_named_in(to_lower(text));
+    create_tables_named_in(text);
     check(sqlite3_exec(database_.get(), "PRAGMA query_only = ON", nullptr, nullptr, nullptr));
     sqlite3_set_authorizer(database_.get(), authorise, nullptr);
     const char* rest = text.c_str();
     const Statement statement = prepare(rest);
-    if (!statement || sqlite3_stmt_readonly(statement.get()) == 0 || sqlite3_column_count(statement.get()) == 0 ||
-        prepare(rest)) {
+    if (!statement || sqlite3_stmt_readonly(statement.get()) == 0 ||
+        sqlite3_column_count(statement.get()) == 0 || prepare(rest)) {
       throw usage_error(std::string(kOnlyReads));
     }
     return collect(statement.get());
@@ -105,20 +107,21 @@ class Session {
     }
   }
 
-  void create_tables_named_in(const std::string& lower_text) {
-    const bool wants_all = contains(lower_text, "sqlite_");
+  void create_tables_named_in(const std::string& text) {
     for (const Source& source : sources_) {
-      if (!wants_all && !contains(lower_text, to_lower(source.name))) continue;
+      if (!may_read(text, source.name)) continue;
       Schema schema = schema_of(source);
       if (!schema.exists) continue;
-      check(create_virtual_table(database_.get(), source.name, relations_.emplace_back(source, std::move(schema)), failure_));
+      check(create_virtual_table(database_.get(), source.name,
+                                 relations_.emplace_back(source, std::move(schema)), failure_));
     }
   }
 
   // The next statement of `text`, which moves past it. Null if only blanks and comments are left.
   Statement prepare(const char*& text) {
     sqlite3_stmt* prepared = nullptr;
-    while (prepared == nullptr && *text != '\0') check(sqlite3_prepare_v2(database_.get(), text, -1, &prepared, &text));
+    while (prepared == nullptr && *text != '\0')
+      check(sqlite3_prepare_v2(database_.get(), text, -1, &prepared, &text));
     return {prepared, sqlite3_finalize};
   }
 
@@ -129,7 +132,8 @@ class Session {
     for (int status = 0; (status = sqlite3_step(statement)) != SQLITE_DONE; ++rows) {
       if (status != SQLITE_ROW) check(status);
       if (rows * width > kMostResultCells) {
-        throw usage_error(fmt::format("the result has more than {}; add a LIMIT, or use `export`", counted(kMostResultCells, "cell")));
+        throw usage_error(fmt::format("the result has more than {}; add a LIMIT, or use `export`",
+                                      counted(kMostResultCells, "cell")));
       }
       for (int index = 0; index < width; ++index) {
         result->columns[index].append(cell_of(sqlite3_column_value(statement, index)), result->strings);
@@ -154,7 +158,8 @@ class Session {
     if (status == SQLITE_OK) return;
     if (status == SQLITE_NOMEM) throw std::bad_alloc();
     const std::string cause = sqlite3_errmsg(database_.get());
-    if (status == SQLITE_AUTH || cause.ends_with("may not be modified")) throw usage_error(std::string(kOnlyReads));
+    if (status == SQLITE_AUTH || cause.ends_with("may not be modified"))
+      throw usage_error(std::string(kOnlyReads));
     throw usage_error("SQL: " + cause + remedy_for(cause));
   }
 
@@ -164,9 +169,8 @@ class Session {
     }
     if (!cause.starts_with("no such table")) return "";
     std::vector<std::string_view> names;
-    for (const Source& source : sources_) {
-      if (schema_of(source).exists) names.emplace_back(source.name);
-    }
+    names.reserve(sources_.size());
+    for (const Source& source : sources_) names.emplace_back(source.name);
     return fmt::format(". The tables here are {}", fmt::join(names, ", "));
   }
 
@@ -177,6 +181,12 @@ class Session {
 };
 
 }  // namespace
+
+bool may_read(std::string_view statement, std::string_view table) {
+  const std::string lower = to_lower(statement);
+  return contains(lower, to_lower(table)) || contains(lower, "sqlite_master") ||
+         contains(lower, "sqlite_schema");
+}
 
 Table run_query(const std::vector<Source>& sources, const std::string& statement) {
   return Session(sources).run(statement);

@@ -66,7 +66,7 @@ std::vector<std::string_view> blind_spots_of(const ChosenSteps& steps) {
   if (profile.is_gpu) return spots;
   if (std::ranges::all_of(profile.op_infos,
                           [&](const OpInfo& info) { return profile.strings[info.inputs.shapes].empty(); })) {
-    spots.emplace_back("Shapes, cores and block counts were not checked: record at profiler level 1.");
+    spots.emplace_back("No shapes, so alignment and fusible chains were not checked: record at level 1.");
   }
   if (std::ranges::none_of(kMemoryCounters,
                            [&](std::string_view name) { return profile.find_counter(name) != nullptr; })) {

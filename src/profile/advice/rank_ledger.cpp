@@ -99,6 +99,8 @@ std::string RankLedger::count_per_step(std::size_t count, std::string_view noun)
 }
 
 std::string time_text(Nanos time) {
+  constexpr double kLongestInMs = 10'000;
+  if (to_ms(time) >= kLongestInMs) return fmt::format("{:.1f} s", to_ms(time) / 1e3);
   return to_ms(time) < 1 ? fmt::format("{:.0f} us", to_us(time)) : fmt::format("{:.1f} ms", to_ms(time));
 }
 

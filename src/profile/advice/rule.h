@@ -16,7 +16,7 @@ struct JobLedger;
 // the avoidable ones, and a healthy run has no faults at all.
 inline constexpr double kCost = 0.03;
 inline constexpr double kAvoidable = 0.01;
-inline constexpr double kFault = 0.001;
+inline constexpr double kFault = 0.0005;
 
 struct Claim {
   // Taken out of the ledger's accounts.

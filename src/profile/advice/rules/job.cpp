@@ -110,6 +110,9 @@ Claim pipeline_bubble(JobLedger& job) {
     claim.evidence +=
         fmt::format(" Micro-batches: {}, for {}.", work.micro_batches, counted(work.stage_count, "stage"));
   }
+  const auto is_same_stage = [&](const RankAdvice& rank) { return rank.stage.name == work.name; };
+  if (std::ranges::all_of(job.ranks, is_same_stage))
+    claim.evidence += " The other stages' profiles would show whether one of them is too heavy.";
   return claim;
 }
 

@@ -55,12 +55,14 @@ std::map<std::uint32_t, Clock> clocks_of(const Profile& profile) {
 Claim frequency_drop(RankLedger& ledger) {
   const std::map<std::uint32_t, Clock> clocks = clocks_of(ledger.profile);
   if (clocks.empty()) return {};
+  const bool is_one_device = ledger.profile.ops.front().device == ledger.profile.ops.back().device;
   Culprits culprits(ledger);
   double nominal_mhz = 0;
   double lowest_mhz = 0;
   ledger.steps.for_each_row([&](Row row) {
     const Op& op = ledger.profile.ops[row];
-    const auto clock = clocks.find(op.device);
+    // Older kernel tables do not say which device they are of.
+    const auto clock = clocks.size() == 1 && is_one_device ? clocks.begin() : clocks.find(op.device);
     if (ledger.kernels[row] == 0 || clock == clocks.end() || ledger.core(row) == "AI_CPU") return;
     const double mhz = clock->second.mean_mhz({op.start, op.end()});
     const double drop = 1 - mhz / clock->second.nominal_mhz;
@@ -109,9 +111,9 @@ constexpr auto kRules = std::to_array<RankRule>({
      "These have no AI Core kernel for their types. Use int32, float32 or 16-bit tensors rather than 64-bit "
      "ones, or an "
      "equivalent operator."},
-    {"casts", kAvoidable, casts,
+    {"casts", kCost, casts,
      "Keep tensors in one type through a chain of operators, and cast weights once rather than at each use."},
-    {"layout_changes", kAvoidable, layout_changes,
+    {"layout_changes", kCost, layout_changes,
      "Store tensors in the order that their consumer wants, and drop needless contiguous() and clone() "
      "calls. Against TransData, "
      "set torch_npu.npu.config.allow_internal_format = False.",
