@@ -59,8 +59,8 @@ std::vector<Graph> load_graphs(const GraphOptions& options, Answer& answer) {
   std::vector<Graph> graphs = mindspore::read_graphs(files, answer.losses);
   if (graphs.empty()) throw input_error(files.front(), answer.losses.entries().front().detail);
   if (!options.graph) return graphs;
-  std::vector<std::string> names;
-  for (const Graph& graph : graphs) names.push_back(graph.name);
+  std::vector<std::string> names(graphs.size());
+  std::ranges::transform(graphs, names.begin(), &Graph::name);
   std::erase_if(graphs, [&](const Graph& graph) { return graph.id != options.graph; });
   if (graphs.empty())
     throw input_error(options.path,

@@ -210,6 +210,7 @@ void show_source_lines(const std::vector<NodeInGraph>& nodes, Answer& answer) {
     }
   }
   std::vector<LineRow> rows;
+  rows.reserve(lines.size());
   for (auto& [place, row] : lines) rows.push_back(std::move(row));
   const Table table = TableOf<LineRow>("lines", "The source lines that made nodes", std::move(rows))
                           .add({"file", "The source file"}, &LineRow::file)

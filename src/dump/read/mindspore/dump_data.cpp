@@ -88,7 +88,8 @@ DumpData::Part read_part(std::string_view message, const PartFields& numbers, st
     if (number == kDtypeField) {
       tensor.dtype = look_up(kDtypes, fields.integer());
     } else if (number == kFormatField) {
-      tensor.name.format = look_up(kFormats, fields.integer());
+      const std::string_view format = look_up(kFormats, fields.integer());
+      tensor.name.format = format.empty() ? "of an unknown number" : format;
     } else if (number == kShapeField) {
       tensor.shape = read_shape(fields.bytes());
     } else if (number == numbers.host_shape) {

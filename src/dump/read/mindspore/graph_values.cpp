@@ -99,7 +99,7 @@ std::string value_text(std::string_view message, int depth);
 
 void add_value_parts(Fields& fields, int depth, std::vector<std::string>& parts) {
   using namespace value_field;
-  const auto add = [&](auto value) { parts.push_back(fmt::to_string(value)); };
+  const auto add = [&](const auto& value) { parts.push_back(fmt::to_string(value)); };
   const std::uint32_t number = fields.number();
   switch (number > kGraph && number < kValues ? number - kToRepeated : number) {
     case kBool:

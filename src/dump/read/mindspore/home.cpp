@@ -155,6 +155,7 @@ std::optional<Home> find_home(const fs::path& path) {
   add_homes_below(path, 0, homes);
   if (homes.size() > 1) {
     std::vector<std::string> names;
+    names.reserve(homes.size());
     for (const Home& home : homes) names.push_back(home.folder.lexically_relative(path));
     std::ranges::sort(names);
     throw input_error(

@@ -112,7 +112,9 @@ std::vector<StoredTensor> read_statistic_csv(const std::filesystem::path& file, 
     const std::string role = to_lower(row.text(columns.role));
     const auto slot = row.integer(columns.slot);
     auto shape = parse_shape(row.text(columns.shape));
-    if ((role != "input" && role != "output") || !(slot >= 0) || !shape) return false;
+    if ((role != "input" && role != "output") || !(slot >= 0) || !shape || row.is_missing(columns.op_name)) {
+      return false;
+    }
     StoredTensor& tensor = tensors.emplace_back();
     tensor.name = {
         .launch = {.op_type = kept(columns.op_type),

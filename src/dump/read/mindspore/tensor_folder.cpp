@@ -25,6 +25,7 @@ constexpr std::string_view kMappingFile = "mapping.csv";
 constexpr std::size_t kFilesInATask = 256;
 // Holds any .npy header that a framework writes, and most DumpData headers.
 constexpr std::size_t kStartBytes = 1024;
+constexpr std::size_t kNpyPreamble = 12;
 // The device rounds a buffer up to whole blocks, and may add one.
 constexpr std::uint64_t kDeviceBlock = 32;
 
@@ -92,8 +93,12 @@ class FileReader {
   }
 
   bool read_npy(StoredTensor& tensor, const OpenFolder::FileStart& start) {
+    // A line feed ends the header. Its length, in the first bytes, may look like one.
+    const bool has_header = start.bytes.find('\n', kNpyPreamble) != std::string_view::npos;
     try {
-      NpyHeader header = read_npy_header(TensorBytes::borrowed(start.bytes.data(), start.bytes.size()));
+      NpyHeader header =
+          read_npy_header(has_header ? TensorBytes::borrowed(start.bytes.data(), start.bytes.size())
+                                     : TensorBytes::of_file(path_ / *file_));
       tensor.dtype = header.dtype;
       tensor.shape = std::move(header.shape);
       return check_size(tensor, start.file_size - header.data_offset, 0);
