@@ -53,7 +53,9 @@ std::vector<TypeTotals> totals_by_type(const Profile& profile, OpSelection selec
     row.percent = row.durations.total == 0 ? 0 : 100 * to_us(row.durations.total) / totals[row.device];
   }
   std::erase_if(rows, [](const TypeTotals& row) { return row.type == StringId::none; });
-  std::ranges::stable_sort(rows, std::greater(), [](const TypeTotals& row) { return row.durations.total; });
+  std::ranges::sort(rows, {}, [&](const TypeTotals& row) {
+    return std::tuple(-row.durations.total, row.device, profile.strings[row.core], profile.strings[row.type]);
+  });
   return rows;
 }
 

@@ -82,6 +82,12 @@ void report_unmatched(const Sides& sides, const DeviceLog& device, const MatchCo
                     "they are only in task_time.",
                     id, counted(unlaunched.early, "kernel")));
   }
+  if (counts.held_back > 0) {
+    profile.notes.push_back(
+        fmt::format("On device {}, {} ran just as a stream's task ids wrapped. As in the vendor's tables, it "
+                    "is in task_time but not in op_summary.",
+                    id, counted(counts.held_back, "sub-task")));
+  }
   if (counts.kernels_not_run > 0) {
     profile.notes.push_back(
         fmt::format("The host launched {} on device {} that the device's log does not show {}.",

@@ -12,6 +12,9 @@ namespace {
 
 // Task ids that fall by this much have wrapped. No graph that is replayed spans as many on one stream.
 constexpr std::uint32_t kWrapDrop = 3 << 14;
+constexpr std::uint32_t kLastTaskId = 0xFFFF;
+// A flip follows its wrap within this many tasks.
+constexpr std::uint32_t kMostFlipDelay = 64;
 // How far a device's clock may drift behind the host's, so that a task seems to start before its launch.
 constexpr Nanos kMostSkew = 50'000'000;
 
@@ -24,37 +27,52 @@ struct Turn {
   std::uint32_t index = 0;
   std::uint16_t stream = 0;
   std::uint16_t flip_count = 0;
+  bool is_subtask = false;
 };
 
-void count_flips(std::span<Turn> turns, std::span<const Flip> flips, bool is_device) {
+// Returns how many sub-tasks were held back from the batch of their task.
+std::uint64_t count_flips(std::span<Turn> turns, std::span<const Flip> flips, bool is_device) {
+  // The vendor never moves a stream's first sub-task, and our tables follow it (docs/compatibility.md).
+  const std::size_t first_subtask = std::ranges::find_if(turns, &Turn::is_subtask) - turns.begin();
+  std::uint64_t held_back = 0;
   std::size_t next = 0;
   std::uint32_t batch = 0;
   for (const Flip& flip : flips) {
+    const std::size_t begin = next;
     for (; next < turns.size() && turns[next].time <= flip.time; ++next) turns[next].batch = batch;
     ++batch;
-    if (flip.is_destroy || flip.task_id == 0) continue;
+    if (flip.is_destroy || flip.task_id == 0 || flip.task_id == kLastTaskId) continue;
     // A flip is queued a little after the wrap, so the last small ids before it are in the new batch.
     const std::uint32_t limit = flip.task_id + (is_device ? 1 : 0);
-    for (std::size_t back = next; back > (is_device ? 1 : 0); --back) {
-      if (turns[back - 1].task_id >= limit || turns[back - 1].batch != batch - 1) break;
-      turns[back - 1].batch = batch;
+    for (std::size_t back = next; back > begin && turns[back - 1].task_id < limit; --back) {
+      if (back - 1 == first_subtask) {
+        ++held_back;
+      } else {
+        turns[back - 1].batch = batch;
+      }
     }
   }
   for (; next < turns.size(); ++next) turns[next].batch = batch;
+  return held_back;
 }
 
-// Starts a new batch wherever the ids show a restart that no flip told of. Returns how many there were.
+// Starts a new batch wherever the ids show a restart that no flip told of. Returns how many flips were
+// due, which the one for a wrap in the capture's last moment is not.
 std::uint32_t add_unlogged_wraps(std::span<Turn> turns, bool trust_flip_counts) {
   std::uint32_t added = 0;
+  std::uint32_t due = 0;
   Turn previous = turns.empty() ? Turn() : turns.front();
   for (Turn& turn : turns) {
     const bool has_wrapped = turn.task_id + std::uint64_t{kWrapDrop} < previous.task_id ||
                              (trust_flip_counts && turn.flip_count != previous.flip_count);
-    if (has_wrapped && turn.batch == previous.batch) ++added;
+    if (has_wrapped && turn.batch == previous.batch) {
+      ++added;
+      if (&turns.back() - &turn > kMostFlipDelay) ++due;
+    }
     previous = turn;
     turn.batch += added;
   }
-  return added;
+  return due;
 }
 
 // One stream's launches, for looking up by batch and task id.
@@ -91,7 +109,11 @@ class Launches {
   // The batch, from `batch` on, in which the run's id had last been launched when the run began.
   std::uint32_t batch_by_time(std::uint32_t batch, const Turn& run) const {
     for (std::uint32_t next = batch + 1; next < batch_count(); ++next) {
-      if (of_batch(next).empty()) continue;
+      const auto turns = of_batch(next);
+      if (turns.empty()) continue;
+      if (turns.front().time > run.time + kMostSkew) break;
+      // The host may be a batch ahead, in which it has not come to this id.
+      if (turns.back().task_id < run.task_id) continue;
       const Nanos previous = of_batch(batch).empty() ? 0 : time_of(batch, run.task_id);
       if (!is_launched_by(time_of(next, run.task_id), previous, run.time)) break;
       batch = next;
@@ -139,7 +161,7 @@ bool number_batches(Stream& stream, const Side& device) {
     sort_nearly_sorted(stream.host_flips, &Flip::time);
     sort_nearly_sorted(stream.device_flips, &Flip::time);
     count_flips(stream.launches, stream.host_flips, /*is_device=*/false);
-    count_flips(stream.runs, stream.device_flips, /*is_device=*/true);
+    stream.counts.held_back = count_flips(stream.runs, stream.device_flips, /*is_device=*/true);
   }
   const std::uint32_t unlogged =
       add_unlogged_wraps(stream.launches, !has_flips) + add_unlogged_wraps(stream.runs, false);
@@ -203,7 +225,8 @@ std::vector<Turn> run_turns(const std::vector<DeviceTask>& tasks) {
   std::vector<Turn> turns;
   reserve_large(turns, tasks.size());
   for (const DeviceTask& task : tasks) {
-    turns.push_back({task.start, task.task_id, 0, static_cast<std::uint32_t>(turns.size()), task.stream});
+    turns.push_back({task.start, task.task_id, 0, static_cast<std::uint32_t>(turns.size()), task.stream, 0,
+                     task.context != kNone});
   }
   return turns;
 }
@@ -235,6 +258,7 @@ MatchCounts match_tasks(const HostTasks& host, bool host_is_damaged, DeviceLog& 
   MatchCounts total;
   for (const Stream& stream : streams) {
     total.kernels_not_run += stream.counts.kernels_not_run;
+    total.held_back += stream.counts.held_back;
     total.lost_flips += stream.counts.lost_flips;
   }
   return total;

@@ -12,6 +12,8 @@ struct MatchCounts {
   std::uint64_t kernels_not_run = 0;
   // Restarts of a stream's task ids that only one side logged.
   std::uint64_t lost_flips = 0;
+  // Sub-tasks that stay in the batch before their task's, and so find no launch.
+  std::uint64_t held_back = 0;
 };
 
 // Gives each of a device's tasks its batch and its launch. Task ids restart, so a task is known by its
