@@ -64,6 +64,8 @@ Value sample_of(const CaptureJob& job, const std::string& devices) {
                        {"aiv_profiling_mode", mode},
                        {"aiv_metrics", vector_set},
                        {"aiv_profiling_events", events_of(chip, vector_set)},
+                       {"aicore_sampling_interval", 10},
+                       {"aiv_sampling_interval", 10},
                        {"llc_profiling", ""}};
 }
 
@@ -86,6 +88,8 @@ Value info_of(const CaptureJob& job, std::optional<std::int64_t> device) {
                        {"pid_name", "made_up"},
                        {"hostname", "made-up"},
                        {"jobInfo", "NA"},
+                       {"memoryTotal", 1 << 28},
+                       {"netCard", Value::Array()},
                        {"rank_id", -1},
                        {"CPU", Value::Array{Value().set("Frequency", "100.000000")}},
                        {"DeviceInfo", devices}};
