@@ -21,7 +21,7 @@ PEERS = Path(__file__).with_name("watch_peers.py")
 CASES = {
     "tensors of 4 MB": (150, 2, 1_000_000),
     "tensors of 40 kB": (3_000, 10, 10_000),
-    "tensors of 670 MB": (1, 1, 168_000_000),
+    "tensors of 1 GB": (1, 1, 250_000_000),
 }
 
 

@@ -13,7 +13,8 @@ import numpy as np, torch
 torch.manual_seed(0)
 def save(name, tensor, **options):
     torch.save(tensor, name + ".pt", **options)
-    np.save(name + ".npy", tensor.detach().to(torch.complex128 if tensor.is_complex() else torch.float64).numpy())
+    wide = torch.complex128 if tensor.is_complex() else torch.float64
+    np.save(name + ".npy", tensor.detach().to(wide).numpy())
 for name in "e4m3fn e4m3fnuz e5m2 e5m2fnuz e8m0fnu".split():
     save(name, torch.arange(256, dtype=torch.uint8).view(getattr(torch, "float8_" + name)))
 for name in '''bool int8 uint8 int16 uint16 int32 uint32 int64 uint64 float16 bfloat16 float32 float64
