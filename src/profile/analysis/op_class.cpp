@@ -153,7 +153,8 @@ std::string_view type_in_name(std::string_view name) {
   }
   if (name.find_first_of("<( ") != std::string_view::npos) return name;
   name = without_serial(name.substr(name.rfind('/') + 1));
-  const bool ends_in_type = name.starts_with("aclnn") || name.starts_with("trans_");
+  const bool ends_in_type =
+      name.starts_with("aclnn") || name.starts_with("trans_") || name.ends_with("_MemSet");
   return ends_in_type ? name.substr(name.rfind('_') + 1) : name;
 }
 

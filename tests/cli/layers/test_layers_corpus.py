@@ -88,7 +88,9 @@ def test_forward_only_gpt_with_a_second_stream():
     assert [found["model"][name] for name in DIMENSIONS] == [truth[name] for name in DIMENSIONS]
 
 
-@pytest.mark.parametrize("path", ["expected/ASCEND_PROFILER_OUTPUT/kernel_details.csv"])
+@pytest.mark.parametrize(
+    "path", ["worker_82442_20260603141612661_ascend_pt", "expected/ASCEND_PROFILER_OUTPUT/kernel_details.csv"]
+)
 def test_inference_at_level_0_with_unfused_norms(path):
     found = answer("layers", corpus(f"capture/910b-qwen-inference/{path}"))
     rank = found["ranks"][0]

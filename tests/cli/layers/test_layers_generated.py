@@ -1,5 +1,6 @@
 """`layers` on made-up jobs, whose every row has a known part."""
 
+import json
 import random
 
 import pytest
@@ -148,3 +149,22 @@ def test_memory_grows_forward_and_shrinks_backward(tmp_path):
 def test_output_does_not_depend_on_threads(tmp_path):
     generate(tmp_path, pp=2, dp=2, steps=4, memory=True)
     assert answer("layers", tmp_path, "--threads", 1) == answer("layers", tmp_path, "--threads", 4)
+
+
+def test_a_gpu_trace_by_its_kernels_names(tmp_path):
+    norm = "void at::native::vectorized_layer_norm_kernel<c10::BFloat16, float>(int, float)"
+    gemm = "ampere_bf16_s16816gemm_bf16_256x128_ldg8_f2f_stages_32x3_tn"
+    add = "void at::native::vectorized_elementwise_kernel<4, at::native::CUDAFunctor_add<float>>(int)"
+    gelu = "void at::native::vectorized_elementwise_kernel<4, at::native::GeluCUDAKernelImpl>(int)"
+    attention = "void pytorch_flash::flash_fwd_kernel<Flash_fwd_kernel_traits<64>>(Flash_fwd_params)"
+    lookup = "void at::native::indexSelectLargeIndex<c10::BFloat16, long>(int)"
+    layer = [norm, gemm, attention, gemm, add, norm, gemm, gelu, gemm, add]
+    events = [
+        {"ph": "X", "cat": "kernel", "name": name, "pid": 0, "tid": 7, "ts": 10 * row, "dur": 8}
+        | {"args": {"device": 0, "stream": 7, "correlation": row}}
+        for row, name in enumerate(2 * [lookup, *layer * 5, norm, gemm])
+    ]
+    (tmp_path / "trace.json").write_text(json.dumps({"traceEvents": events}))
+    rank = answer("layers", tmp_path / "trace.json")["ranks"][0]
+    assert (rank["layers"], rank["matmul_us"]) == (5, 2 * 21 * 8)
+    assert [part["part"] for part in rank["parts"]] == ["embedding", "forward", "loss"] * 2
