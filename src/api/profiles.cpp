@@ -8,23 +8,13 @@
 #include "base/error.h"
 #include "base/parallel.h"
 #include "base/progress.h"
+#include "profile/analysis/transfers.h"
 
 namespace npuscope::api {
 
 namespace {
 
 using profile::RankSource;
-
-// "0-3, 7" for ascending numbers.
-std::string as_ranges(const std::vector<std::uint32_t>& numbers) {
-  std::string text;
-  for (std::size_t first = 0, last = 0; first < numbers.size(); first = ++last) {
-    while (last + 1 < numbers.size() && numbers[last + 1] - numbers[last] <= 1) ++last;
-    text += fmt::format("{}{}", first == 0 ? "" : ", ", numbers[first]);
-    if (numbers[last] != numbers[first]) text += fmt::format("-{}", numbers[last]);
-  }
-  return text;
-}
 
 void number_unranked(std::vector<RankSource>& sources) {
   std::set<std::optional<std::uint32_t>> taken;
@@ -38,6 +28,12 @@ void number_unranked(std::vector<RankSource>& sources) {
   std::ranges::stable_sort(sources, {}, &RankSource::rank);
 }
 
+void add_communication(profile::Profile& profile) {
+  std::vector<profile::Link> stated_links = std::move(profile.communication.links);
+  profile.communication = profile::derive_communication(profile);
+  if (!stated_links.empty()) profile.communication.links = std::move(stated_links);
+}
+
 void require_step(const profile::Profile& profile, std::int64_t step) {
   const std::vector<std::uint32_t> ids = profile.step_ids();
   if (std::ranges::find(ids, step) != ids.end()) return;
@@ -47,6 +43,16 @@ void require_step(const profile::Profile& profile, std::int64_t step) {
 }
 
 }  // namespace
+
+std::string as_ranges(const std::vector<std::uint32_t>& numbers) {
+  std::string text;
+  for (std::size_t first = 0, last = 0; first < numbers.size(); first = ++last) {
+    while (last + 1 < numbers.size() && numbers[last + 1] - numbers[last] <= 1) ++last;
+    text += fmt::format("{}{}", first == 0 ? "" : ", ", numbers[first]);
+    if (numbers[last] != numbers[first]) text += fmt::format("-{}", numbers[last]);
+  }
+  return text;
+}
 
 std::vector<RankSource> choose_ranks(const ProfileChoice& choice, profile::Prefer prefer) {
   std::vector<RankSource> sources = profile::find_ranks(choice.path, prefer);
@@ -81,6 +87,7 @@ void for_each_profile(const std::vector<RankSource>& sources, const profile::Rea
     try {
       profile::Profile profile = sources[index].read(options);
       if (sources[index].rank) profile.rank = sources[index].rank;
+      if (options.communication && profile.communication.ops.empty()) add_communication(profile);
       if (step) require_step(profile, *step);
       rank_losses[index] = profile.losses;
       visit(index, profile);

@@ -20,6 +20,9 @@ struct ProfileChoice {
   std::optional<std::int64_t> step;
 };
 
+// "0-3, 7" for ascending ranks or steps.
+std::string as_ranges(const std::vector<std::uint32_t>& numbers);
+
 // Never empty, and each has a rank: profiles that state none get the lowest free numbers.
 // Throws if the path holds no profile, or not one of the ranks asked for.
 std::vector<profile::RankSource> choose_ranks(const ProfileChoice& choice,

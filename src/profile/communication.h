@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -12,6 +13,10 @@
 // It owns its text, so it can outlive its profile. The vendor derives these times to fractions of a
 // nanosecond, so they stay in its units: milliseconds, and megabytes of 10^6 bytes.
 namespace npuscope::profile {
+
+// This transport repeats the sum of the copies over HCCS, PCIE and SIO.
+inline constexpr std::string_view kAllCopies = "SDMA";
+inline constexpr std::array<std::string_view, 5> kTransports{"RDMA", "HCCS", "PCIE", kAllCopies, "SIO"};
 
 struct Traffic {
   double megabytes = 0;
@@ -34,11 +39,14 @@ struct Packets {
 
 // What one operator moved over one kind of link.
 struct Transfer {
-  // "RDMA", "HCCS", "PCIE", "SIO", or "SDMA", which repeats the sum of the three before it.
+  // As a rule, one of `kTransports`.
   std::string transport;
   Traffic traffic;
   double large_packet_ratio = 0;
   std::vector<Packets> packets;
+
+  // To those of the same size.
+  void add(const Packets& more);
 };
 
 struct CommunicationOp {
@@ -58,6 +66,8 @@ struct CommunicationOp {
   std::vector<Transfer> transfers;
 
   double idle_ms() const { return elapsed_ms - transit_ms - wait_ms; }
+  // Adds it if there is none yet.
+  Transfer& transfer_by(std::string_view transport);
 };
 
 // Traffic from one rank of a group to another.
@@ -81,7 +91,9 @@ struct Communication {
   std::vector<CommunicationOp> ops;
   std::vector<Link> links;
   // The transports that the profile lists for each operator, used or not.
-  std::vector<std::string> transports;
+  std::vector<std::string> transports{kTransports.begin(), kTransports.end()};
+  // Nothing is known of transit, waits and links, as at level 0.
+  bool has_only_times = false;
 };
 
 // In lower case: "allreduce" for "hcom_allReduce__612_4_1" and for "allreduce-top1".

@@ -44,6 +44,12 @@ struct Settings {
   std::optional<bool> records_stacks;
   std::string cann_version;
   std::string torch_npu_version;
+  // The profile came with analysis.db, so its users' tools look for databases.
+  bool has_analysis_database = false;
+  // Only a database has these.
+  std::string host_id;
+  std::string host_name;
+  std::optional<std::uint32_t> device;
 
   const Group* find_group(std::uint64_t hash) const;
 };

@@ -22,7 +22,8 @@ constexpr std::string_view kUnreadable = "unreadable_file";
 
 void attempt(const fs::path& file, std::string_view affects, Profile& profile,
              const std::function<void()>& read) {
-  if (file.empty()) return;
+  const auto has_failed = [&](const Loss& loss) { return loss.kind == kUnreadable && loss.file == file; };
+  if (file.empty() || std::ranges::any_of(profile.losses.entries(), has_failed)) return;
   try {
     read();
   } catch (const Error& error) {
@@ -66,7 +67,6 @@ void read_ops(const ExportedFiles& files, const ReadOptions& options, Profile& p
       database::MainDatabase database(files.database, read);
       database.read_ops(options);
       if (options.memory) database.read_memory();
-      database.read_settings();
       read.path = profile.path;
       read.step_times = std::move(profile.step_times);
       read.communication = std::move(profile.communication);
@@ -121,6 +121,8 @@ Error nothing_to_read(const Profile& profile) {
 void read_settings(const ExportedFiles& files, Profile& profile) {
   read_parts({files.profiler_info}, "the profiler's settings", profile, text::read_profiler_info);
   read_parts({files.metadata}, "groups and parallel sizes", profile, text::read_metadata);
+  read_parts({files.database}, "groups and parallel sizes", profile, database::read_settings);
+  profile.settings.has_analysis_database = !files.analysis_database.empty();
 }
 
 Profile read_exported(const fs::path& path, const ExportedFiles& files, const ReadOptions& options,

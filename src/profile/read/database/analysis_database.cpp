@@ -1,7 +1,5 @@
 #include "profile/read/database/analysis_database.h"
 
-#include <algorithm>
-
 #include "base/hash_map.h"
 #include "io/sqlite.h"
 #include "profile/read/communication_keys.h"
@@ -66,14 +64,11 @@ std::vector<CommunicationOp> read_ops(const Database& database) {
        row.step();) {
     const auto op = by_key.find(op_key(row));
     if (op == by_key.end()) continue;
-    std::vector<Transfer>& transfers = ops[op->second].transfers;
-    auto transfer = std::ranges::find(transfers, row.text(3), &Transfer::transport);
-    if (transfer == transfers.end()) {
-      transfer = transfers.insert(
-          transfer, {std::string(row.text(3)), {amount_at(row, 4), amount_at(row, 5)}, amount_at(row, 6)});
-    }
+    Transfer& transfer = ops[op->second].transfer_by(row.text(3));
+    transfer.traffic = {amount_at(row, 4), amount_at(row, 5)};
+    transfer.large_packet_ratio = amount_at(row, 6);
     const std::uint32_t count = to_optional_id(row.integer(8)).value_or(0);
-    if (count > 0) transfer->packets.push_back({amount_at(row, 7), count, amount_at(row, 9)});
+    if (count > 0) transfer.packets.push_back({amount_at(row, 7), count, amount_at(row, 9)});
   }
   return ops;
 }

@@ -104,12 +104,21 @@ void MainDatabase::read_memory() {
   }
 }
 
-void MainDatabase::read_settings() {
+void read_settings(const std::filesystem::path& path, Profile& profile) {
+  const auto database = sqlite::Database::open_to_read(path);
+  Settings& settings = profile.settings;
   Value metadata;
-  for (Statement row = database_.select("META_DATA", {"name", "value"}); row.step();) {
-    if (row.text(1).starts_with('{')) metadata.set(row.text(0), parse_json(row.text(1), path_));
+  for (Statement row = database.select("META_DATA", {"name", "value"}); row.step();) {
+    if (row.text(1).starts_with('{')) metadata.set(row.text(0), parse_json(row.text(1), path));
   }
-  text::add_metadata(metadata, profile_.settings);
+  text::add_metadata(metadata, settings);
+  if (Statement row = database.select("HOST_INFO", {"hostUid", "hostName"}); row.step()) {
+    settings.host_id = row.text(0);
+    settings.host_name = row.text(1);
+  }
+  if (Statement row = database.select("RANK_DEVICE_MAP", {"deviceId"}); row.step()) {
+    settings.device = to_optional_id(row.integer(0));
+  }
 }
 
 }  // namespace npuscope::profile::database

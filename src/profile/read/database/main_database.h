@@ -9,6 +9,9 @@
 
 namespace npuscope::profile::database {
 
+// The job's metadata, host and device. It costs next to nothing, whatever the size of the database.
+void read_settings(const std::filesystem::path& path, Profile& profile);
+
 // msprof_*.db, or ascend_pytorch_profiler*.db, which adds the framework's tables to it.
 class MainDatabase {
  public:
@@ -17,7 +20,6 @@ class MainDatabase {
   // The operators, with the tasks, steps and launches, and the rest of the host if `options` ask for it.
   void read_ops(const ReadOptions& options);
   void read_memory();
-  void read_settings();
 
  private:
   struct TaskRuns {

@@ -43,6 +43,12 @@ std::string_view text_of(json::value value) {
   return value.get_string().get(text) == simdjson::SUCCESS ? text : "";
 }
 
+Nanos start_of(json::value value) {
+  const std::string_view token = value.raw_json_token();
+  const auto start = parse_microseconds(token.starts_with('"') ? text_of(value) : trim(token));
+  return is_possible_span(start, 0) ? *start : 0;
+}
+
 // Calls `visit(entry, value)` for each operator. The totals are left out: they are derived again.
 void for_entries(const std::filesystem::path& path,
                  const std::function<void(const Entry&, json::value)>& visit) {
@@ -72,7 +78,7 @@ void for_entries(const std::filesystem::path& path,
 
 void read_times(json::value times, CommunicationOp& op) {
   for_members(times, [&](std::string_view key, json::value value) {
-    if (key == "Start Timestamp(us)") op.start = parse_microseconds(trim(value.raw_json_token())).value_or(0);
+    if (key == "Start Timestamp(us)") op.start = start_of(value);
     if (key == "Elapse Time(ms)") op.elapsed_ms = amount_of(value);
     if (key == "Transit Time(ms)") op.transit_ms = amount_of(value);
     if (key == "Wait Time(ms)") op.wait_ms = amount_of(value);
@@ -126,7 +132,7 @@ void read_communication(const std::filesystem::path& path, Profile& profile) {
   });
   ops.shrink_to_fit();
   profile.communication.ops = std::move(ops);
-  profile.communication.transports = std::move(transports);
+  if (!transports.empty()) profile.communication.transports = std::move(transports);
 }
 
 void read_matrix(const std::filesystem::path& path, Profile& profile) {

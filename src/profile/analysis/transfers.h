@@ -1,0 +1,11 @@
+#pragma once
+
+#include "profile/profile.h"
+
+namespace npuscope::profile {
+
+// What each communication operator moved, over which links, and how long it waited, from its tasks.
+// A profile without those tasks yields only the operators' names, groups and times.
+Communication derive_communication(const Profile& profile);
+
+}  // namespace npuscope::profile
