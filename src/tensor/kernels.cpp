@@ -11,6 +11,7 @@
 
 #include "tensor/kernels.h"
 
+#include <cmath>
 #include <cstring>
 #include <limits>
 #include <vector>
@@ -200,6 +201,47 @@ void add_to_sketch(const Block<Number>& block, const float* signs, TensorSketch&
   }
 }
 
+std::optional<TensorStatistics> quick_sketch(std::span<const float> values, const float* signs,
+                                             TensorSketch& sketch) {
+  constexpr double kLeastSquareSum = 1e-30;
+  const hn::ScalableTag<float> tag;
+  TensorStatistics result{.count = static_cast<std::int64_t>(values.size())};
+  std::array<float, kBlockStep> signed_sums;
+  for (std::size_t first = 0; first < kBlockStep; first += Lanes(tag)) {
+    auto least = LoadU(tag, &values[first]);
+    auto most = least;
+    auto sum = Zero(tag);
+    auto abs_sum = sum;
+    auto square_sum = sum;
+    auto signed_sum = sum;
+    std::int64_t zeros = 0;
+    std::int64_t negatives = 0;
+    for (std::size_t index = first; index < values.size(); index += kBlockStep) {
+      const auto x = LoadU(tag, &values[index]);
+      least = Min(least, x);
+      most = Max(most, x);
+      sum = Add(sum, x);
+      abs_sum = Add(abs_sum, Abs(x));
+      square_sum = MulAdd(x, x, square_sum);
+      signed_sum = MulAdd(x, LoadU(tag, signs + index), signed_sum);
+      zeros += count(tag, Eq(x, Zero(tag)));
+      negatives += count(tag, Lt(x, Zero(tag)));
+    }
+    StoreU(signed_sum, tag, &signed_sums[first]);
+    result.merge({.zeros = zeros,
+                  .negatives = negatives,
+                  .min = GetLane(MinOfLanes(tag, least)),
+                  .max = GetLane(MaxOfLanes(tag, most)),
+                  .sum = GetLane(SumOfLanes(tag, sum)),
+                  .abs_sum = GetLane(SumOfLanes(tag, abs_sum)),
+                  .square_sum = GetLane(SumOfLanes(tag, square_sum))});
+  }
+  const bool underflows = result.square_sum < kLeastSquareSum && result.zeros != result.count;
+  if (!std::isfinite(result.square_sum) || underflows) return std::nullopt;
+  for (std::size_t lane = 0; lane < kBlockStep; ++lane) sketch[lane % sketch.size()] += signed_sums[lane];
+  return result;
+}
+
 template <class Tag, class Vector>
 HWY_INLINE void tally_non_finite(Tag tag, Vector t, Vector g, TensorDistance& result) {
   const auto t_is_number = Eq(t, t);
@@ -288,8 +330,8 @@ constexpr BlockKernels<Number> kBlockKernels{statistics<Number>,     squared_dev
                                              add_to_sketch<Number>,  distance<Number>};
 
 Kernels kernels() {
-  return {hwy::TargetName(HWY_TARGET), widen_halves<false>, widen_halves<true>, kBlockKernels<float>,
-          kBlockKernels<double>};
+  return {hwy::TargetName(HWY_TARGET), widen_halves<false>,  widen_halves<true>, quick_sketch,
+          kBlockKernels<float>,        kBlockKernels<double>};
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <type_traits>
@@ -43,6 +44,10 @@ struct Kernels {
   std::string_view instruction_set;
   void (*widen_float16)(std::string_view elements, float* out);
   void (*widen_bfloat16)(std::string_view elements, float* out);
+  // The statistics and the sketch of up to a block of whole steps, from one loop that sums in float32.
+  // Gives nothing, and adds nothing, if a value is not finite or the squares leave that type's range.
+  std::optional<TensorStatistics> (*quick_sketch)(std::span<const float> values, const float* signs,
+                                                  TensorSketch&);
   BlockKernels<float> for_float;
   BlockKernels<double> for_double;
 

@@ -60,19 +60,26 @@ class BlockReader {
 
   // Loads the next block; false after the last.
   bool advance() {
+    const std::string_view elements = take_elements();
+    if (!elements.empty()) load(elements);
+    return !elements.empty();
+  }
+  // The two halves of `advance`.
+  std::string_view take_elements() {
     if (fetched_.empty()) {
       const std::int64_t count = std::min(kFetchedElements, end_ - position_);
       fetched_ = tensor_.elements(position_, count, scratch_);
       position_ += count;
     }
     const std::string_view elements = fetched_.substr(0, kBlockSize * element_size_);
-    if (elements.empty()) return false;
     fetched_.remove_prefix(elements.size());
+    return elements;
+  }
+  void load(std::string_view elements) {
     block_.size = elements.size() / element_size_;
     Number* const values = block_.values.data();
     widen(tensor_.dtype(), elements, values);
     std::fill(values + block_.size, values + block_.padded_size(), std::numeric_limits<Number>::quiet_NaN());
-    return true;
   }
   Block<Number>& block() { return block_; }
 

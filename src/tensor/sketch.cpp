@@ -36,14 +36,38 @@ struct Part {
   TensorSketch sketch{};
 };
 
+// Reads float32 where it lies.
+std::optional<TensorStatistics> try_quickly(DType dtype, std::string_view elements,
+                                            BlockReader<float>& reader, const float* block_signs,
+                                            TensorSketch& sketch) {
+  const std::size_t count = elements.size() / element_size(dtype);
+  if (count % kBlockStep != 0) return std::nullopt;
+  const bool is_in_place =
+      dtype == DType::float32 && reinterpret_cast<std::uintptr_t>(elements.data()) % alignof(float) == 0;
+  if (!is_in_place) reader.load(elements);
+  const float* const values =
+      is_in_place ? reinterpret_cast<const float*>(elements.data()) : reader.block().values.data();
+  return best_kernels().quick_sketch({values, count}, block_signs, sketch);
+}
+
 template <class Number>
 Part measure(const Tensor& tensor, std::size_t begin, std::size_t end) {
   const BlockKernels<Number>& kernels = best_kernels().of<Number>();
   Part part;
   BlockReader<Number> reader(tensor, begin, end);
-  for (; reader.advance(); begin += kBlockSize) {
-    part.statistics.merge(kernels.statistics(reader.block()));
-    kernels.add_to_sketch(reader.block(), &signs()[begin % kPeriod], part.sketch);
+  for (; begin < end; begin += kBlockSize) {
+    const std::string_view elements = reader.take_elements();
+    const float* const block_signs = &signs()[begin % kPeriod];
+    std::optional<TensorStatistics> statistics;
+    if constexpr (std::is_same_v<Number, float>) {
+      statistics = try_quickly(tensor.dtype(), elements, reader, block_signs, part.sketch);
+    }
+    if (!statistics) {
+      reader.load(elements);
+      statistics = kernels.statistics(reader.block());
+      kernels.add_to_sketch(reader.block(), block_signs, part.sketch);
+    }
+    part.statistics.merge(*statistics);
   }
   return part;
 }

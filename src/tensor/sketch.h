@@ -14,7 +14,8 @@ using TensorSketch = std::array<double, 8>;
 // so they must never change.
 std::span<const float> sketch_signs();
 
-// The statistics and the sketch from one pass over a tensor in memory.
+// The statistics and the sketch from one pass over a tensor in memory. For speed, the sums within a
+// block of 2,048 elements may have only the precision of float32.
 TensorStatistics tensor_statistics(const Tensor& tensor, TensorSketch& sketch);
 
 }  // namespace npuscope

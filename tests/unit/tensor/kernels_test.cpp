@@ -108,7 +108,7 @@ TEST_P(OnEachInstructionSet, StatisticsMatchAPlainLoop) {
                       of.max);
     };
     const TensorStatistics found = loops.statistics(block);
-    EXPECT_EQ(found.count, block.size);
+    EXPECT_EQ(found.count, static_cast<std::int64_t>(block.size));
     EXPECT_EQ(exact_part(found), exact_part(expected));
     EXPECT_NEAR(found.sum, expected.sum, 1e-10);
     EXPECT_NEAR(found.abs_sum, expected.abs_sum, 1e-10);
@@ -120,6 +120,30 @@ TEST_P(OnEachInstructionSet, StatisticsMatchAPlainLoop) {
     for (std::size_t sum = 0; sum < sketch.size(); ++sum)
       EXPECT_NEAR(sketch[sum], expected_sketch[sum], 1e-10);
   });
+}
+
+TEST_P(OnEachInstructionSet, TheQuickSketchIsCloseOrDeclines) {
+  Block<float> block;
+  block.size = kBlockSize;
+  for (std::size_t index = 0; index < kBlockSize; ++index)
+    block.values[index] = std::sin(static_cast<float>(index));
+  const float* const signs = sketch_signs().data();
+  const TensorStatistics expected = kernels().for_float.statistics(block);
+  TensorSketch expected_sketch{};
+  kernels().for_float.add_to_sketch(block, signs, expected_sketch);
+  TensorSketch sketch{};
+  const TensorStatistics found = kernels().quick_sketch(block.values, signs, sketch).value();
+  EXPECT_EQ(std::tie(found.count, found.zeros, found.negatives, found.min, found.max),
+            std::tie(expected.count, expected.zeros, expected.negatives, expected.min, expected.max));
+  EXPECT_NEAR(found.sum, expected.sum, 1e-4);
+  EXPECT_NEAR(found.abs_sum, expected.abs_sum, 1e-3);
+  EXPECT_NEAR(found.square_sum, expected.square_sum, 1e-3);
+  for (const double odd : {kNan, -kInfinity, 1e30, 1e-30}) {
+    block.values.fill(0);
+    block.values[77] = static_cast<float>(odd);
+    EXPECT_FALSE(kernels().quick_sketch(block.values, signs, sketch)) << odd;
+  }
+  for (std::size_t sum = 0; sum < sketch.size(); ++sum) EXPECT_NEAR(sketch[sum], expected_sketch[sum], 1e-4);
 }
 
 template <class Number>
