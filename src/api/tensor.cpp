@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "api/tensor_sections.h"
 #include "base/text.h"
@@ -18,6 +19,12 @@ constexpr std::size_t kMatchesShown = 10;
 
 std::vector<std::int64_t> as_list(std::optional<std::int64_t> number) {
   return number ? std::vector{*number} : std::vector<std::int64_t>();
+}
+
+std::vector<Step> latest_first(const RankSteps& rank, std::optional<std::int64_t> only) {
+  std::vector<Step> steps = rank.steps(as_list(only));
+  std::ranges::reverse(steps);
+  return steps;
 }
 
 // The tensor that a name was found to mean.
@@ -45,16 +52,15 @@ Found find_tensor(const TensorOptions& options, std::vector<RankSteps>& ranks) {
   std::optional<Found> partial;
   std::optional<Error> refusal;
   for (RankSteps& rank : ranks) {
-    const std::vector<Step> steps = rank.steps(as_list(options.step));
-    for (auto step = steps.rbegin(); step != steps.rend(); ++step) {
-      const dump::Dump* const dump = rank.read(*step);
+    for (const Step step : latest_first(rank, options.step)) {
+      const dump::Dump* const dump = rank.read(step);
       rank.keep_only(dump);
       if (dump == nullptr) continue;
       const auto [places, is_exact] = dump::find_tensors(*dump, options.name);
       if (places.size() > 1 && is_exact) throw ambiguity(options, *dump, places);
       if (places.size() > 1 && !refusal) refusal = ambiguity(options, *dump, places);
       if (places.size() != 1) continue;
-      Found found{&rank, *step, std::string(dump->strings[dump->entries[places[0].entry].name]),
+      Found found{&rank, step, std::string(dump->strings[dump->entries[places[0].entry].name]),
                   std::string(dump->strings[dump->items[places[0].item].slot]), is_exact};
       if (is_exact) return found;
       if (!partial) partial = std::move(found);
@@ -113,17 +119,17 @@ const Tensor& elements_of(const TensorState& state, const TensorOptions& options
 }
 
 TensorState earlier_state(const TensorOptions& options, const Found& found, const TensorState& current) {
-  std::vector<Step> steps = found.rank->steps(as_list(options.since));
+  std::vector<Step> steps = latest_first(*found.rank, options.since);
   if (!options.since) std::erase_if(steps, [&](Step step) { return step >= current.step; });
-  for (auto step = steps.rbegin(); step != steps.rend(); ++step) {
-    const InStep at = look_up(found, *step);
+  for (const Step step : steps) {
+    const InStep at = look_up(found, step);
     if (at.item == nullptr) continue;
     TensorState earlier = state_of(at);
     const Shape before = elements_of(earlier, options).shape();
     const Shape now = elements_of(current, options).shape();
     if (before == now) return earlier;
     throw input_error(options.path, fmt::format("'{}' has shape {}{} but {}{}, so there is no change to show",
-                                                options.name, shape_text(before), place_text(*step, {}),
+                                                options.name, shape_text(before), place_text(step, {}),
                                                 shape_text(now), place_text(current.step, {})));
   }
   throw input_error(options.path, fmt::format("the tensor '{}' is absent from {}", options.name,
@@ -217,7 +223,7 @@ Answer lone_tensor(const TensorOptions& options) {
 Answer tensor(const TensorOptions& options) {
   if (options.bins < 0 || options.bins > kMostBins)
     throw usage_error(fmt::format("bins must be from 0 to {}", kMostBins));
-  if (!(options.tolerance >= 0 && options.tolerance <= 1))
+  if (std::isnan(options.tolerance) || options.tolerance < 0 || options.tolerance > 1)
     throw usage_error("the tolerance must be from 0 to 1");
   require_outside(options.output, options.path);
   if (options.name.empty()) return lone_tensor(options);

@@ -68,7 +68,7 @@ Table statistics_side_by_side(const std::vector<std::pair<std::string, Measureme
 
 std::string bar(double share) {
   std::string text;
-  for (double filled = 0; filled < std::min(share, 1.0) * kLongestBar; ++filled) text += "█";
+  for (auto left = std::lround(std::ceil(share * kLongestBar)); left > 0; --left) text += "█";
   return text;
 }
 

@@ -124,7 +124,7 @@ std::vector<std::int64_t> tensor_histogram(const Tensor& tensor, ValueRange rang
     BlockReader<double> reader(piece.front());
     while (reader.advance()) {
       for (const double x : std::span(reader.block().values.data(), reader.block().size)) {
-        if (!(x >= range.low && x <= range.high)) continue;
+        if (std::isnan(x) || x < range.low || x > range.high) continue;
         const double share = half_width > 0 ? (x / 2 - range.low / 2) / half_width : 0;
         ++histogram.counts[std::min<std::size_t>(static_cast<std::int64_t>(share * static_cast<double>(bins)),
                                                  bins - 1)];
