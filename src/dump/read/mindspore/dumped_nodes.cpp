@@ -6,6 +6,7 @@
 #include <map>
 #include <tuple>
 
+#include "base/parallel.h"
 #include "base/text.h"
 
 namespace npuscope::dump::mindspore {
@@ -13,6 +14,7 @@ namespace npuscope::dump::mindspore {
 namespace {
 
 constexpr std::string_view kNumberMark = "-op";
+constexpr std::size_t kNodesInATask = 4096;
 
 bool is_constant_name(std::string_view name) {
   const auto is_numbered = [&](std::string_view prefix) {
@@ -60,6 +62,18 @@ DumpedNode identify(const Launch& launch, NodeKind kind, const KnownNode* known,
   return node;
 }
 
+std::vector<std::span<StoredTensor>> runs_of_one_name(std::vector<StoredTensor>& tensors) {
+  std::vector<std::span<StoredTensor>> runs;
+  for (auto first = tensors.begin(); first != tensors.end(); first += std::ssize(runs.back())) {
+    const Launch& launch = first->name.launch;
+    runs.emplace_back(first, std::find_if(first + 1, tensors.end(), [&](const StoredTensor& tensor) {
+                        return tensor.name.launch.op_name != launch.op_name ||
+                               tensor.name.launch.op_type != launch.op_type;
+                      }));
+  }
+  return runs;
+}
+
 class Grouping {
  public:
   Grouping(const NodeIndex& index, std::size_t most_nodes) : index_(index) {
@@ -68,48 +82,52 @@ class Grouping {
   }
 
   void add_folder(TensorFolder& folder) {
-    std::string storage;
-    const Launch* previous = nullptr;
-    std::size_t current = 0;
-    for (StoredTensor& tensor : folder.tensors) {
-      const Launch& launch = tensor.name.launch;
-      if (previous == nullptr || launch.op_name != previous->op_name || launch.op_type != previous->op_type) {
-        current = node_of(launch, folder, storage);
+    std::vector<std::span<StoredTensor>> runs = runs_of_one_name(folder.tensors);
+    std::vector<DumpedNode> named(runs.size());
+    parallel_ranges(runs.size(), kNodesInATask, [&](std::size_t begin, std::size_t end) {
+      std::string storage;
+      for (std::size_t run = begin; run < end; ++run) {
+        const Launch& launch = runs[run].front().name.launch;
+        const NodeKind kind = kind_of(launch, folder.place);
+        const KnownNode* const known =
+            index_.find(folder.place.graph, kind, common_spelling(launch.op_name, storage));
+        named[run] = identify(launch, kind, known, folder);
+        for (StoredTensor& tensor : runs[run]) {
+          tensor.folder = &folder.place.path;
+          named[run].tensors.push_back(&tensor);
+        }
       }
-      previous = &launch;
-      tensor.folder = &folder.place.path;
-      nodes[current].tensors.push_back(&tensor);
-    }
+    });
+    for (DumpedNode& node : named) merge(std::move(node));
   }
 
   std::vector<DumpedNode> nodes;
 
  private:
   // The graphs of a step share its parameters, but each has operators of its own.
-  std::size_t node_of(const Launch& launch, const TensorFolder& folder, std::string& storage) {
-    const NodeKind kind = kind_of(launch, folder.place);
-    const std::string_view spelling = common_spelling(launch.op_name, storage);
-    const KnownNode* const known = index_.find(folder.place.graph, kind, spelling);
-    DumpedNode node = identify(launch, kind, known, folder);
-    std::string_view key = known != nullptr ? known->spelling : keys_[keys_.intern(spelling)];
+  void merge(DumpedNode node) {
+    const std::uint32_t graph = node.folder->place.graph;
+    std::string_view key =
+        node.known != nullptr
+            ? node.known->spelling
+            : keys_[keys_.intern(common_spelling(node.tensors.front()->name.launch.op_name, storage_))];
     while (true) {
       const auto [found, is_new] = by_spelling_.emplace(key, nodes.size());
-      if (is_new) {
-        nodes.push_back(std::move(node));
-        return found->second;
-      }
+      if (is_new) return nodes.push_back(std::move(node));
       DumpedNode& first = nodes[found->second];
-      const bool is_same = first.folder->place.graph == folder.place.graph || kind == NodeKind::parameter;
-      if (first.kind == kind && is_same) {
+      if (first.kind == node.kind &&
+          (first.folder->place.graph == graph || node.kind == NodeKind::parameter)) {
         first.category = std::max(first.category, node.category);
-        return found->second;
+        first.tensors.insert(first.tensors.end(), node.tensors.begin(), node.tensors.end());
+        return;
       }
-      node.name += fmt::format("@graph{}", folder.place.graph == kNone ? 0 : folder.place.graph);
+      node.name += fmt::format("@graph{}", graph == kNone ? 0 : graph);
       key = keys_[keys_.intern(node.name)];
     }
   }
 
   const NodeIndex& index_;
+  std::string storage_;
   StringPool keys_;
   HashMap<std::string_view, std::size_t> by_spelling_;
 };
