@@ -20,10 +20,10 @@ from pathlib import Path
 from typing import Any
 
 # Width, layers, tokens, batch, and how many steps are timed.
-SIZES = {"small": (16, 2, 8, 2, 30), "large": (512, 4, 256, 4, 5)}
+SIZES = {"small": (16, 2, 8, 2, 200), "large": (256, 4, 256, 4, 15)}
 VOCABULARY = 1024
 HEADS = 4
-IDLE_REPEATS = 20
+IDLE_REPEATS = 10
 
 
 def training_step(size: str) -> tuple[Any, Callable[[], None]]:
@@ -99,7 +99,7 @@ def measure(tool: str, size: str, task: str, level: str, folder: Path) -> dict[s
         recorded.append(seconds(recorded_step))
         if tool == "npuscope":
             plain_between.append(seconds(step))
-    plain_s = statistics.median(plain_between or plain)
+    plain_s = statistics.median(plain_between if task == "idle" and plain_between else plain + plain_between)
     return {"plain_s": plain_s, "added_s": statistics.median(recorded) - plain_s, "entries": entries}
 
 

@@ -12,7 +12,7 @@ sources() {
 
 if [[ $task == format ]]; then
   sources '*.cpp' '*.h' | xargs clang-format-22 -i
-  PYTHONPATH=build/python python tools/python_commands.py
+  python tools/python_commands.py build
   ruff check --quiet --select I --fix
   ruff format --quiet
   exit

@@ -7,7 +7,7 @@ import keyword
 import subprocess
 import sys
 import textwrap
-from importlib import import_module
+from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -75,6 +75,15 @@ def {name.replace("-", "_")}({parameters}) -> Result:
 '''
 
 
+def load_core(build: Path) -> ModuleType:
+    """Without the package around it, which may not load until its commands are up to date."""
+    spec = spec_from_file_location("_core", next(build.glob("python/npuscope/_core.*.so")))
+    assert spec is not None and spec.loader is not None
+    core = module_from_spec(spec)
+    spec.loader.exec_module(core)
+    return core
+
+
 def source(core: ModuleType) -> str:
     commands = core.describe_commands()
     names = [name.replace("-", "_") for name, _, _ in commands]
@@ -82,5 +91,5 @@ def source(core: ModuleType) -> str:
 
 
 if __name__ == "__main__":
-    TARGET.write_text(source(import_module("npuscope._core")))
+    TARGET.write_text(source(load_core(Path(sys.argv[1]))))
     subprocess.run([sys.executable, "-m", "ruff", "format", "--quiet", TARGET], check=True)

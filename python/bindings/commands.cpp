@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
@@ -8,11 +9,14 @@
 #include <array>
 #include <map>
 
+#include "api/whole_table.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "bindings.h"
 #include "cli/command.h"
 #include "cli/terminal.h"
+#include "dump/read/units.h"
+#include "profile/read/ranks.h"
 
 // Python calls the program's own commands, so that both have the same options, defaults and checks.
 namespace npuscope::python {
@@ -122,6 +126,25 @@ nb::list describe_commands() {
   return descriptions;
 }
 
+// The kind and the path of each rank's profile at `path`, or else of each dump. Nothing is read yet.
+std::vector<std::pair<std::string, std::filesystem::path>> locate(const std::filesystem::path& path) {
+  std::vector<std::pair<std::string, std::filesystem::path>> found;
+  run_interruptibly(0, [&] {
+    for (const auto& rank : profile::find_ranks(path, profile::Prefer::raw))
+      found.emplace_back(rank.kind, rank.path);
+    if (!found.empty()) return;
+    for (const auto& unit : dump::find_units(path)) found.emplace_back(unit.kind, unit.path);
+  });
+  return found;
+}
+
+Answer whole_table(const std::filesystem::path& path, const std::string& name,
+                   const std::vector<std::int64_t>& ranks, const std::vector<std::int64_t>& steps) {
+  Answer answer;
+  run_interruptibly(0, [&] { answer = api::whole_table({path, ranks, steps}, name); });
+  return answer;
+}
+
 nb::list page_of(const Answer& answer) {
   static const std::map<Tone, const char*> kToneNames = {
       {Tone::plain, "plain"}, {Tone::heading, "heading"}, {Tone::quiet, "quiet"},
@@ -151,6 +174,8 @@ void bind_commands(nb::module_& module) {
         return to_python(std::string_view(cli::render_losses(answer.losses, false)));
       });
   module.def("run", run);
+  module.def("locate", locate);
+  module.def("whole_table", whole_table);
   module.def("describe_commands", describe_commands);
 }
 

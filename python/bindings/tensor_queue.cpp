@@ -32,7 +32,7 @@ std::size_t TensorQueue::put(const std::string& name, const Tensor& tensor, cons
   std::unique_lock lock(mutex_);
   changed_.wait(lock,
                 [&] { return failure_ || waiting_bytes_ == 0 || waiting_bytes_ + size <= most_bytes_; });
-  throw_if_failed();
+  if (failure_) return ++accepted_;
   waiting_bytes_ += size;
   lock.unlock();
 

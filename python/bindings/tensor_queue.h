@@ -11,7 +11,7 @@
 
 namespace npuscope::python {
 
-// Writes .pt files on a thread of its own. A failed write is thrown by the next call, as an output error.
+// Writes .pt files on a thread of its own. After a failed write, `written` and `wait` throw its error.
 class TensorQueue {
  public:
   TensorQueue(std::filesystem::path folder, std::size_t most_bytes)

@@ -1,5 +1,6 @@
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -46,6 +47,8 @@ class TensorQueue:
     def wait(self) -> None: ...
 
 def run(command: str, arguments: dict[str, Any], threads: int, /) -> Answer: ...
+def locate(path: str | os.PathLike[str], /) -> list[tuple[str, Path]]: ...
+def whole_table(path: Path, name: str, ranks: Sequence[int], steps: Sequence[int], /) -> Answer: ...
 def describe_commands() -> list[tuple[str, str, list[dict[str, Any]]]]: ...
 def value_text(
     value: Any,

@@ -1,10 +1,179 @@
-"""A function for each command. tools/python_commands.py writes this file: change the command instead."""
+"""A function for each command. tools/python_commands.py writes this file."""
 
 from collections.abc import Sequence
 
 from npuscope.result import Result, StrPath, run
 
-__all__ = ["graph", "info", "layers", "tensor", "watch"]
+__all__ = [
+    "advise",
+    "cluster",
+    "compare",
+    "demo",
+    "diff",
+    "export",
+    "graph",
+    "info",
+    "layers",
+    "overflow",
+    "plan",
+    "query",
+    "summary",
+    "tensor",
+    "watch",
+]
+
+
+def advise(
+    path: StrPath,
+    *,
+    rank: int | Sequence[int] | None = None,
+    step: int | None = None,
+    output: StrPath | None = None,
+    threads: int | None = None,
+) -> Result:
+    """Say what to fix first, ranked by the time it could save.
+
+    Args:
+        path: A profile, or a folder of ranks.
+        rank: Only these ranks.
+        step: Only this step, rather than the mean of all.
+        output: Write the findings to this .xlsx file.
+        threads: Threads to use; by default one for each core.
+    """
+    return run("advise", locals())
+
+
+def cluster(
+    path: StrPath,
+    *,
+    output: StrPath | None = None,
+    rank: int | Sequence[int] | None = None,
+    step: int | None = None,
+    threads: int | None = None,
+) -> Result:
+    """Compare the ranks of a job: step times, links, and who is slow.
+
+    Args:
+        path: A folder of ranks' profiles.
+        output: Write msprof-analyze's files to this folder.
+        rank: Only these ranks.
+        step: Only this step.
+        threads: Threads to use; by default one for each core.
+    """
+    return run("cluster", locals())
+
+
+def compare(
+    target: StrPath,
+    golden: StrPath,
+    *,
+    output: StrPath | None = None,
+    xlsx: bool = False,
+    tolerance: str | Sequence[str] | None = None,
+    fm: bool = False,
+    dm: StrPath | None = None,
+    cm: StrPath | None = None,
+    am: StrPath | None = None,
+    lm: StrPath | None = None,
+    trace: int = 0,
+    step: int | Sequence[int] | None = None,
+    rank: int | Sequence[int] | None = None,
+    threads: int | None = None,
+) -> Result:
+    """Find where the numbers of two runs part, and at which line.
+
+    Args:
+        target: The dump of the run under test: a file, rank, step or run.
+        golden: The dump of the reference run.
+        output: Write all rows to compare.csv in this folder.
+        xlsx: Write compare.xlsx instead.
+        tolerance: The relative error that a call may add: VALUE, DTYPE=VALUE, or NAME=VALUE for the
+            entries and modules with NAME in their name. Repeat it for more.
+        fm: Pair calls whatever their API's prefix or their module's class.
+        dm: A YAML file that pairs rows or entries by name.
+        cm: A YAML file that renames modules.
+        am: A YAML file that renames APIs and orders their arguments.
+        lm: A YAML file that renames the children of each class.
+        trace: With --json, add the errors of at most so many entries, for a plot.
+        step: Only these steps.
+        rank: Only these ranks.
+        threads: Threads to use; by default one for each core.
+    """
+    return run("compare", locals())
+
+
+def demo(*, output: StrPath | None = None, threads: int | None = None) -> Result:
+    """Show npuscope at work on made-up data.
+
+    Args:
+        output: The folder to write to (default: npuscope-demo).
+        threads: Threads to use; by default one for each core.
+    """
+    return run("demo", locals())
+
+
+def diff(
+    base: StrPath,
+    new: StrPath | None = None,
+    *,
+    step: int | None = None,
+    base_step: int | None = None,
+    new_step: int | None = None,
+    rank: int | Sequence[int] | None = None,
+    base_rank: int | Sequence[int] | None = None,
+    new_rank: int | Sequence[int] | None = None,
+    fail_above: float | None = None,
+    host: bool = False,
+    top: int = 8,
+    output: StrPath | None = None,
+    threads: int | None = None,
+) -> Result:
+    """Say what got slower between two profiles, steps or ranks.
+
+    Args:
+        base: The profile to compare against, NPU or GPU.
+        new: The profile in question; without it, BASE again.
+        step: Only this step of both, rather than the mean of all.
+        base_step: Only this step of BASE.
+        new_step: Only this step of NEW.
+        rank: Only these ranks of both.
+        base_rank: Only these ranks of BASE.
+        new_rank: Only these ranks of NEW.
+        fail_above: Exit 1 if the step got longer by more than this many percent.
+        host: Also compare the framework's calls; this reads the traces.
+        top: Rows to show of each table.
+        output: Write every table to this .xlsx file.
+        threads: Threads to use; by default one for each core.
+    """
+    return run("diff", locals())
+
+
+def export(
+    path: StrPath,
+    output: StrPath,
+    *,
+    tables: str | Sequence[str] | None = None,
+    format: str = "csv",
+    rank: int | Sequence[int] | None = None,
+    step: int | None = None,
+    model_id: int | None = None,
+    iteration_id: int | None = None,
+    threads: int | None = None,
+) -> Result:
+    """Write a profile's tables: op_summary, op_statistic, task_time and the rest.
+
+    Args:
+        path: A capture, or a folder of them.
+        output: The folder to write to.
+        tables: Only these tables, as in op_summary,task_time.
+        format: The files' format (default: csv) (csv, json, xlsx).
+        rank: Only these ranks.
+        step: Only this step.
+        model_id: Only one iteration of this graph model.
+        iteration_id: Which iteration (default: 1).
+        threads: Threads to use; by default one for each core.
+    """
+    return run("export", locals())
 
 
 def graph(
@@ -45,11 +214,12 @@ def graph(
     return run("graph", locals())
 
 
-def info(path: StrPath, *, threads: int | None = None) -> Result:
+def info(path: StrPath, *, rank: int | Sequence[int] | None = None, threads: int | None = None) -> Result:
     """Say what is at a path, and whether it is whole.
 
     Args:
         path: A profile or a dump.
+        rank: Only these ranks of a profile.
         threads: Threads to use; by default one for each core.
     """
     return run("info", locals())
@@ -71,6 +241,116 @@ def layers(
         threads: Threads to use; by default one for each core.
     """
     return run("layers", locals())
+
+
+def overflow(
+    path: StrPath,
+    *,
+    step: int | Sequence[int] | None = None,
+    rank: int | Sequence[int] | None = None,
+    threads: int | None = None,
+) -> Result:
+    """Find where the first NaN or infinity of a run is born.
+
+    Args:
+        path: A dump: a file, rank, step or run.
+        step: Only these steps.
+        rank: Only these ranks.
+        threads: Threads to use; by default one for each core.
+    """
+    return run("overflow", locals())
+
+
+def plan(
+    path: StrPath | Sequence[StrPath],
+    *,
+    devices: int | None = None,
+    global_batch: int | None = None,
+    memory_gb: float | None = None,
+    devices_per_node: int = 8,
+    sequence: int | None = None,
+    device: StrPath | None = None,
+    step: int | None = None,
+    top: int = 30,
+    tp: int | None = None,
+    cp: int | None = None,
+    pp: int | None = None,
+    dp: int | None = None,
+    ep: int | None = None,
+    virtual_stages: int | None = None,
+    micro_batch_size: int | None = None,
+    recompute: str | None = None,
+    distributed_optimizer: str | None = None,
+    sequence_parallel: str | None = None,
+    layers_per_stage: int | Sequence[int] | None = None,
+    threads: int | None = None,
+) -> Result:
+    """Find the fastest parallel layout that fits.
+
+    Args:
+        path: Profiles of one model, its config.json, or both.
+        devices: Devices to plan for; by default as profiled.
+        global_batch: Samples in a step; by default as profiled.
+        memory_gb: Memory of one device.
+        devices_per_node: Devices that share fast links.
+        sequence: Tokens in a sample; by default as profiled.
+        device: A JSON file with the device's rates, for what was not measured.
+        step: Measure this step instead of a typical one.
+        top: Layouts to list under --json.
+        tp: Fix the tensor-parallel size.
+        cp: Fix the context-parallel size.
+        pp: Fix the number of pipeline stages.
+        dp: Fix the data-parallel size.
+        ep: Fix the expert-parallel size.
+        virtual_stages: Fix the chunks on each device.
+        micro_batch_size: Fix the samples in a pass.
+        recompute: Fix recomputation: none, full, or layers of each chunk.
+        distributed_optimizer: Fix the sharing of optimizer state (on, off).
+        sequence_parallel: By default on whenever TP is above 1 (on, off).
+        layers_per_stage: Fix the layers of each stage, or of each chunk, such as 17,11.
+        threads: Threads to use; by default one for each core.
+    """
+    return run("plan", locals())
+
+
+def query(
+    path: StrPath,
+    sql: str | None = None,
+    *,
+    rank: int | Sequence[int] | None = None,
+    step: int | Sequence[int] | None = None,
+    output: StrPath | None = None,
+    threads: int | None = None,
+) -> Result:
+    """Run SQL over the tables of a profile or a dump.
+
+    Args:
+        path: A profile or a dump, of one rank or many.
+        sql: One SELECT statement; without it, list the tables and columns.
+        rank: Only these ranks.
+        step: Only these steps of a dump.
+        output: Write the rows to this .csv, .json or .xlsx file.
+        threads: Threads to use; by default one for each core.
+    """
+    return run("query", locals())
+
+
+def summary(
+    path: StrPath,
+    *,
+    rank: int | Sequence[int] | None = None,
+    step: int | None = None,
+    threads: int | None = None,
+) -> Result:
+    """Show the most useful summary of a profile or a dump; 'npuscope PATH' is short for this.
+
+    Args:
+        path: A profile or a dump.
+        rank: Only these ranks of a profile.
+        step: Only this step of a profile.
+        threads: Threads to use; by default one for each core.
+    """
+    return run("summary", locals())
 
 
 def tensor(

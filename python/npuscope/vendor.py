@@ -1,13 +1,32 @@
 """The calls of torch_npu and msprobe that users' scripts already make."""
 
+import functools
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from npuscope.errors import UsageError
+from npuscope import _core, commands
+from npuscope.errors import InputError, UsageError
 from npuscope.result import Result, StrPath, run
 
 DUMP_KEYS = ("npu_json_path", "bench_json_path")
+RANK_FOLDER_ENDINGS = ("_ascend_pt", "_ascend_ms")
+
+
+def analyse(profiler_path: StrPath, max_process_number: int | None = None) -> list[Result]:
+    """torch_npu's offline parse: exports each raw capture to ASCEND_PROFILER_OUTPUT in its rank's folder.
+
+    Args:
+        profiler_path: A rank's `*_ascend_pt` folder, or a folder of them.
+        max_process_number: The most threads to use.
+    """
+    captures = [path for kind, path in _core.locate(profiler_path) if kind == "capture"]
+    if not captures:
+        raise InputError(f"{profiler_path}: holds no raw capture (PROF_*), so there is nothing to parse")
+    folders = dict.fromkeys(
+        it.parent if it.parent.name.endswith(RANK_FOLDER_ENDINGS) else it for it in captures
+    )
+    return [commands.export(it, it / "ASCEND_PROFILER_OUTPUT", threads=max_process_number) for it in folders]
 
 
 def compare(
@@ -55,3 +74,10 @@ def compare_distributed(
         "fuzzy_match": fuzzy_match,
     }
     return run("msprobe compare", options)
+
+
+@functools.wraps(commands.compare)
+def either_compare(*args: Any, **kwargs: Any) -> Result:
+    """`npuscope.compare` is the command, unless it is called as msprobe's is, with a dict."""
+    is_vendor_form = "input_param" in kwargs or bool(args and isinstance(args[0], Mapping))
+    return compare(*args, **kwargs) if is_vendor_form else commands.compare(*args, **kwargs)

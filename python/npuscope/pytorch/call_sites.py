@@ -104,6 +104,8 @@ class CallSite:
             ),
             None,
         )
+        # In the backward pass, which no call encloses, a mode also sees what kernels written in Python do.
+        self.is_in_kernel = any(code.co_name == "__torch_dispatch__" for code in self._codes)
         self.is_recompute = any(
             code.co_name in ("backward", "recompute_fn") and code.co_filename.endswith("/utils/checkpoint.py")
             for code in self._codes
@@ -133,7 +135,7 @@ class CallSite:
     def as_written(self, operator: Operator, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Arguments:
         """The arguments as the caller spelled them. One that is not at its default is never left out."""
         parameters = operator.parameters
-        if not parameters or any(it.kind in (it.VAR_POSITIONAL, it.VAR_KEYWORD) for it in parameters):
+        if not parameters:
             return args, kwargs
         count = self._spelling.positional_count
         count = len(args) if count is None else count + (parameters[0].name == "self")

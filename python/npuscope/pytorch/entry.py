@@ -24,6 +24,7 @@ class Call:
     number: int
     parent: Call | None
     is_module: bool = False
+    has_run_backward: bool = False
 
     def name(self, direction: str) -> str:
         if self.is_module:
@@ -56,6 +57,8 @@ class Entry:
     # Whether more is to come. The entries after an open one wait for it.
     is_open: bool = False
     saves_tensors: bool = False
+    # The classes whose tensors on the host need only statistics, which `_core` writes by itself.
+    plain_types: tuple[type, ...] = ()
     # The files to write if the entry proves to be of interest: name, tensor, and where the name goes.
     held: list[tuple[str, torch.Tensor, Later]] | None = None
     # How many tensor files must be on disk before the entry may mention them.

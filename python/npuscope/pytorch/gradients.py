@@ -70,9 +70,7 @@ class BackwardCall:
     def __init__(self, watcher: GradientWatcher, call: Call, numbers: range) -> None:
         self.numbers = numbers
         self._watcher = watcher
-        self._recorder = watcher.recorder
         self._call = call
-        self._has_run = False
         self._hook_count = self._hooks_left = 0
         # The outputs that get a gradient, each as often as it gets one.
         self._shares: list[int] = []
@@ -83,58 +81,59 @@ class BackwardCall:
 
     def listen(self, node: Node, arriving: Routes, produced: Routes) -> None:
         """Gradients that arrive at the node become inputs, and those that it produces outputs."""
-        self._hook_count += 1
-        self._shares += [output for _, output in produced]
+        self._expect(produced)
         node.register_hook(functools.partial(self._hear, arriving, produced))
 
     def listen_before(self, node: Node, arriving: Routes, passed_on: Routes) -> None:
         """The same, of a node that may belong to an earlier call, whose entry must follow this one."""
-        self._hook_count += 1
-        self._shares += [output for _, output in passed_on]
+        self._expect(passed_on)
         node.register_prehook(lambda gradients: self._hear(arriving, passed_on, gradients, gradients))
 
     def finish(self) -> None:
-        recorder, entry = self._recorder, self._entry
+        recorder, entry = self._watcher.recorder, self._entry
         self._watcher.unfinished.remove(self)
         if entry is not None:
             for output, (_, total) in self._sums.items():
                 self._outputs[output] = recorder.text(entry, total, f"output.{output}")
-            if recorder.has_values and recorder.selection.inputs:
+            if recorder.wants_inputs:
                 entry.fields["input"] = filled_list(self._inputs)
-            if recorder.has_values and recorder.selection.outputs:
+            if recorder.wants_outputs:
                 entry.fields["output"] = filled_list(self._outputs)
-            recorder.complete(entry) if entry.is_open else recorder.add(entry)
+            if entry.is_open:
+                recorder.complete(entry)
+            else:
+                recorder.add(entry)
         recorder.selection.ends(self._call, "backward")
         self._entry, self._inputs, self._outputs, self._sums = None, {}, {}, {}
         self._hooks_left = 0
 
+    def _expect(self, produced: Routes) -> None:
+        self._hook_count += 1
+        for _, output in produced:
+            self._shares.append(output)
+
     def _begin(self) -> None:
-        recorder = self._recorder
-        if self._has_run:
-            # A retained graph runs again, and names must stay unique.
-            self._call = replace(self._call, number=recorder.next_number(self._call.stem))
-        self._has_run = True
         self._hooks_left = self._hook_count
-        self._watcher.begin(self)
-        self._entry = recorder.begin(self._call, "backward")
+        self._entry = self._watcher.begin(self._call, self.numbers)
+        self._watcher.unfinished.append(self)
         # An operator's place in the dump is at its start, and a module's at its end.
         if self._entry is not None and not self._call.is_module:
             self._entry.is_open = True
-            recorder.add(self._entry)
+            self._watcher.recorder.add(self._entry)
 
     def _hear(self, arriving: Routes, produced: Routes, made: Gradients, given: Gradients) -> None:
-        recorder = self._recorder
+        recorder = self._watcher.recorder
         if not recorder.is_running:
             return
         with torch._C.DisableTorchFunction():
             if self._hooks_left == 0:
                 self._begin()
             entry = self._entry
-            if entry is not None and recorder.has_values:
-                entry.measured = _core.Measured()
-                for position, number in arriving if recorder.selection.inputs else ():
+            if entry is not None:
+                entry.measured = _core.Measured() if arriving and produced else None
+                for position, number in arriving if recorder.wants_inputs else ():
                     self._inputs[number] = recorder.text(entry, given[position], f"input.{number}")
-                for position, number in produced if recorder.selection.outputs else ():
+                for position, number in produced if recorder.wants_outputs else ():
                     self._add_share(entry, number, made[position])
                 entry.measured = None
             self._hooks_left -= 1
@@ -150,7 +149,7 @@ class BackwardCall:
             with unobserved():
                 total = total + gradient
         if count + 1 == self._shares.count(output):
-            self._outputs[output] = self._recorder.text(entry, total, f"output.{output}")
+            self._outputs[output] = self._watcher.recorder.text(entry, total, f"output.{output}")
         else:
             self._sums[output] = (count + 1, total)
 
@@ -164,12 +163,16 @@ class GradientWatcher:
         self.recorder = recorder
         self.unfinished: list[BackwardCall] = []
 
-    def begin(self, call: BackwardCall) -> None:
-        """Nodes run from the highest number down, so a later call that still waits has an unused part."""
+    def begin(self, call: Call, numbers: range) -> Entry | None:
+        # Nodes run from the highest number down, so a later call that still waits has an unused part.
         for other in self.unfinished[::-1]:
-            if other.numbers.start >= call.numbers.stop and call.numbers:
+            if other.numbers.start >= numbers.stop and numbers:
                 other.finish()
-        self.unfinished.append(call)
+        if call.has_run_backward:
+            # A retained graph runs again, and names must stay unique.
+            call = replace(call, number=self.recorder.next_number(call.stem))
+        call.has_run_backward = True
+        return self.recorder.begin(call, "backward")
 
     def finish_all(self) -> None:
         while self.unfinished:
@@ -180,6 +183,9 @@ class GradientWatcher:
     ) -> None:
         """The outputs are msprobe's, which are what the last node produces, and then the gradients that
         the call's other nodes hand to its arguments, such as the weight's in a linear layer."""
+        if len(numbers) == 1 and results and (only := results[0].grad_fn) and only._sequence_nr() in numbers:
+            only.register_hook(functools.partial(self._hear_only_node, call, numbers))
+            return
         arriving: dict[Node, Routes] = {}
         input_count = 0
         for result in results:
@@ -192,19 +198,33 @@ class GradientWatcher:
         last = next(iter(arriving))
         output_count = len(last.next_functions)
         produced: dict[Node, Routes] = {last: [(position, position) for position in range(output_count)]}
-        if len(numbers) > 1:
-            leaving = leaving_edges(list(arriving), numbers)
-            hidden = [edge for node, edges in leaving.items() if node is not last for _, edge in edges]
-            # An argument that the call changed has a new edge by now, so its old one comes last.
-            known = [edge_of(argument) for argument in arguments if argument.requires_grad]
-            order = dict.fromkeys([edge for edge in known if edge in hidden] + hidden)
-            output_of = {edge: number for number, edge in enumerate(order, output_count)}
-            for node, edges in leaving.items():
-                routes = [(position, output_of[edge]) for position, edge in edges if edge in output_of]
-                produced.setdefault(node, []).extend(routes)
+        leaving = leaving_edges(list(arriving), numbers)
+        hidden = [edge for node, edges in leaving.items() if node is not last for _, edge in edges]
+        # An argument that the call changed has a new edge by now, so its old one comes last.
+        known = [edge_of(argument) for argument in arguments if argument.requires_grad]
+        order = dict.fromkeys([edge for edge in known if edge in hidden] + hidden)
+        output_of = {edge: number for number, edge in enumerate(order, output_count)}
+        for node, edges in leaving.items():
+            routes = [(position, output_of[edge]) for position, edge in edges if edge in output_of]
+            produced.setdefault(node, []).extend(routes)
         backward = BackwardCall(self, call, numbers)
         for node in arriving | produced:
             backward.listen(node, arriving.get(node, []), produced.get(node, []))
+
+    def _hear_only_node(self, call: Call, numbers: range, made: Gradients, given: Gradients) -> None:
+        """Most operators have one node, and so nothing to gather."""
+        recorder = self.recorder
+        if not recorder.is_running:
+            return
+        with torch._C.DisableTorchFunction():
+            if (entry := self.begin(call, numbers)) is not None:
+                entry.measured = _core.Measured()
+                if recorder.wants_inputs:
+                    entry.fields["input"] = recorder.text(entry, given, "input")
+                if recorder.wants_outputs:
+                    entry.fields["output"] = recorder.text(entry, made, "output")
+                recorder.add(entry)
+            recorder.selection.ends(call, "backward")
 
     def watch_module(
         self, call: Call, numbers: range, argument_edges: list[Hashable], results: list[torch.Tensor]

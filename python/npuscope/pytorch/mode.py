@@ -43,7 +43,12 @@ class OperatorMode(TorchFunctionMode):
         operator = operator_of(function)
         if operator is None or self.is_muted or not self._recorder.selection.admits(operator):
             return function(*args, **kwargs)
-        return self._run(operator, self._sites.at(sys._getframe(1)), function, args, kwargs)
+        site = self._sites.at(sys._getframe(1))
+        return (
+            function(*args, **kwargs)
+            if site.is_in_kernel
+            else self._run(operator, site, function, args, kwargs)
+        )
 
     def remove(self) -> None:
         """Unlike `__exit__`, this leaves in place any mode that was entered later."""

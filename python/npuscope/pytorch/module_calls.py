@@ -100,7 +100,7 @@ class ModuleCalls:
         with torch._C.DisableTorchFunction():
             call = recorder.modules.innermost = recorder.new_call(watched.stem, is_module=True)
             entry = recorder.begin(call, "forward", self._sites.at(sys._getframe(2)))
-            if entry is not None and recorder.has_values and recorder.selection.inputs:
+            if entry is not None and recorder.wants_inputs:
                 entry.fields["input_args"] = recorder.text(entry, args, "input")
                 entry.fields["input_kwargs"] = recorder.text(entry, kwargs, "kwargs") if kwargs else "{}"
             arguments = tensors_in((*args, *kwargs.values())) if torch.is_grad_enabled() else ()
@@ -119,9 +119,9 @@ class ModuleCalls:
         with torch._C.DisableTorchFunction():
             parameters = dict(module.named_parameters(recurse=False))
             if entry is not None:
-                if recorder.has_values and recorder.selection.outputs:
+                if recorder.wants_outputs:
                     entry.fields["output"] = recorder.text(entry, as_outputs(result), "output")
-                if recorder.has_values and recorder.selection.inputs:
+                if recorder.wants_inputs:
                     entry.fields["parameters"] = recorder.text(entry, parameters, "parameters")
                 recorder.add(entry)
             recorder.selection.ends(call, "forward")

@@ -46,7 +46,7 @@ class OperatorCalls:
                 self.settle_collectives()
             entry = recorder.begin(call, "forward", site)
             written_args, written_kwargs = site.as_written(operator, args, kwargs)
-            if entry is not None and recorder.has_values and recorder.selection.inputs:
+            if entry is not None and recorder.wants_inputs:
                 self._record_inputs(entry, operator, written_args, written_kwargs)
             if operator.is_collective and not recorder.tensors.on_devices:
                 # A run that hangs here will be killed.
@@ -105,7 +105,7 @@ class OperatorCalls:
 
     def _record_outputs(self, entry: Entry, outputs: tuple[Any, ...], has_values: bool) -> None:
         recorder = self._recorder
-        if recorder.has_values and recorder.selection.outputs:
+        if recorder.wants_outputs:
             text = (
                 recorder.text(entry, outputs, "output")
                 if has_values

@@ -74,7 +74,7 @@ class Operator:
     makes_uninitialised: bool
     # The position of an argument whose values before the call mean nothing.
     overwritten: int | None
-    # Of a function written in Python; a built-in one has none.
+    # Of a function written in Python; a built-in or variadic one has none.
     parameters: tuple[inspect.Parameter, ...]
 
 
@@ -104,6 +104,15 @@ def full_name(function: Function) -> str | None:
     return None
 
 
+def parameters_of(function: Function) -> tuple[inspect.Parameter, ...]:
+    if not inspect.isfunction(inspect.unwrap(function)):
+        return ()
+    # The pooling functions take *args, and choose between two functions of one signature.
+    choices = getattr(getattr(torch, "_jit_internal", None), "boolean_dispatched", {}).get(function)
+    parameters = tuple(inspect.signature(choices["if_false"] if choices else function).parameters.values())
+    return () if any(it.kind in (it.VAR_POSITIONAL, it.VAR_KEYWORD) for it in parameters) else parameters
+
+
 @functools.cache
 def operator_of(function: Function) -> Operator | None:
     """None for what computes nothing, such as `size` or the switch of a mode."""
@@ -118,7 +127,6 @@ def operator_of(function: Function) -> Operator | None:
         overwritten = next((place for pattern, place in RECEIVE_BUFFERS if pattern.fullmatch(short)), None)
     else:
         overwritten = 0 if OVERWRITES.fullmatch(short) else None
-    has_signature = inspect.isfunction(inspect.unwrap(function))
     return Operator(
         name=f"{prefix}.{short}",
         is_collective=is_collective,
@@ -127,7 +135,7 @@ def operator_of(function: Function) -> Operator | None:
         is_core=is_collective or prefix == "NPU" or bool(CORE.fullmatch(short)),
         makes_uninitialised=bool(MAKES_UNINITIALISED.fullmatch(short)),
         overwritten=overwritten,
-        parameters=tuple(inspect.signature(function).parameters.values()) if has_signature else (),
+        parameters=parameters_of(function),
     )
 
 

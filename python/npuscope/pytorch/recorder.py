@@ -42,6 +42,8 @@ class Recorder:
         self.modules = ModuleStack()
         self.tensors = TensorRecords(files.folder / TENSOR_FOLDER, settings.options.summary_mode)
         self.has_values = settings.task != "structure"
+        self.wants_inputs = self.has_values and settings.options.wants("input", "output")
+        self.wants_outputs = self.has_values and settings.options.wants("output", "input")
         self._settings = settings
         self._trigger = trigger
         self._calls: dict[str, int] = {}
@@ -69,6 +71,7 @@ class Recorder:
             entry.saves_tensors = True
         elif parts := self._settings.options.tensor_list:
             entry.saves_tensors = any(part in name for part in parts)
+        entry.plain_types = self.tensors.plain_types(entry)
         return entry
 
     def begin(self, call: Call, direction: str, site: CallSite | None = None) -> Entry | None:
@@ -79,8 +82,7 @@ class Recorder:
         return self.new_entry(call.name(direction), parent, site)
 
     def text(self, entry: Entry, value: Any, slot: str) -> str:
-        plain_types = self.tensors.plain_types(entry)
-        return _core.value_text(value, slot, 0, plain_types, entry.measured, self._other_text, entry)
+        return _core.value_text(value, slot, 0, entry.plain_types, entry.measured, self._other_text, entry)
 
     def shapes_text(self, entry: Entry, value: Any) -> str:
         """For memory that may hold anything."""

@@ -123,7 +123,7 @@ class Run:
         if self._rank_given is not None:
             return self._rank_given
         if dist.is_available() and dist.is_initialized():
-            return dist.get_rank()
+            return int(dist.get_rank())
         # A launcher says so before the process group starts.
         announced = os.environ.get("RANK", "")
         return int(announced) if announced.isdecimal() else None
@@ -158,6 +158,7 @@ class Run:
             step.close(self._rank())
             self._has_recorded = True
             self._has_ended = step.recorder.is_over
+            self._has_reported |= step.recorder.has_failed
             self._entry_count += step.recorder.files.entry_count
 
     def _report(self) -> str:

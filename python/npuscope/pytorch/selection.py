@@ -1,4 +1,4 @@
-"""Which calls are recorded: `scope`, `list`, `data_mode` and `risk_level`."""
+"""Which calls are recorded: `scope`, `list`, the directions of `data_mode`, and `risk_level`."""
 
 from npuscope.pytorch.config import Settings
 from npuscope.pytorch.entry import Call
@@ -10,8 +10,6 @@ class Selection:
 
     def __init__(self, settings: Settings) -> None:
         options = settings.options
-        self.inputs = options.wants("input", "output")
-        self.outputs = options.wants("output", "input")
         self.forward = options.wants("forward", "backward")
         self.backward = options.wants("backward", "forward")
         self._parts = options.list

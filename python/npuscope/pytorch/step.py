@@ -1,6 +1,6 @@
 """One recorded step: its files, and the mode and hooks that are on only while it records."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import torch
 from torch.nn import Module
@@ -19,7 +19,7 @@ from npuscope.pytorch.recorder import Recorder
 from npuscope.pytorch.saved_values import SavedValues
 from npuscope.pytorch.triggers import Trigger
 
-Models = Module | list[Module] | tuple[Module, ...]
+Models: TypeAlias = Module | list[Module] | tuple[Module, ...]
 
 
 def request_cuts(request_id: str, scheduled_tokens: dict[str, int] | None) -> tuple[Cut, ...]:

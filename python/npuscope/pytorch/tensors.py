@@ -30,7 +30,7 @@ def unobserved() -> Iterator[None]:
 
 
 def is_on_host(tensor: torch.Tensor) -> bool:
-    return tensor.is_cpu
+    return bool(tensor.is_cpu)
 
 
 def file_name(entry: Entry, slot: str) -> str:
@@ -75,7 +75,6 @@ class TensorRecords:
         self._needs_bytes = summary_mode in ("md5", "xor")
 
     def plain_types(self, entry: Entry) -> tuple[type, ...]:
-        """The classes whose tensors on the host need only statistics, which `_core` writes by itself."""
         needs_more = self._needs_bytes or self.cuts or entry.saves_tensors or entry.held is not None
         return () if needs_more else PLAIN_TYPES
 

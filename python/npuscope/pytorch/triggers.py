@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,10 @@ from npuscope.pytorch.config import Settings
 from npuscope.pytorch.entry import Entry
 
 INPUT_FIELDS = ("input_args", "input_kwargs", "input", "parameters")
+# These make no new value, and are how uninitialised memory gets filled piece by piece.
+ONLY_MOVES_VALUES = re.compile(
+    r"(Tensor|Torch)\.(__[gs]etitem__|view|reshape|narrow|select|transpose|\w*(chunk|split))\."
+)
 
 
 def leaves(value: Any) -> Iterator[dict[str, Any]]:
@@ -59,7 +64,7 @@ class Overflow(Trigger):
 
     def _shows_fault(self, entry: Entry) -> bool:
         text = entry.text()
-        if '"NaNs"' not in text and 'Infs"' not in text:
+        if ('"NaNs"' not in text and 'Infs"' not in text) or ONLY_MOVES_VALUES.match(entry.name):
             return False
         inputs, outputs = inputs_and_outputs(json.loads(text))
 
