@@ -47,7 +47,19 @@ def main() -> None:
             report("diff --host", [NPUSCOPE, "diff", base, new, "--host", "--json"])
         for index, (name, flags) in enumerate(ADVISE_JOBS.items()):
             job = generate(root / str(index), flags)
-            peer = [options.peer, "advisor", "all", "-d", job, "-o", root / "out", "-l", "en"]
+            # Given the folder around a single rank, the peer skips its kernels.
+            ranks = list(job.iterdir())
+            peer = [
+                options.peer,
+                "advisor",
+                "all",
+                "-d",
+                job if ranks[1:] else ranks[0],
+                "-o",
+                root / "out",
+                "-l",
+                "en",
+            ]
             report(f"advise, {name}", [NPUSCOPE, "advise", job, "--json"], options.peer and peer)
     if options.capture:
         report("query, grouping by type", [NPUSCOPE, "query", options.capture, GROUPING, "--json"])

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "profile/advice/findings.h"
 #include "profile/advice/pipes.h"
+#include "profile/analysis/cluster/cluster.h"
 
 namespace npuscope::api {
 
@@ -103,11 +104,19 @@ void say_findings(Answer& answer, const Advice& advice, bool names_ranks) {
 Answer advise(const AdviseOptions& options) {
   require_workbook_name(options.output);
   Answer answer;
-  const std::vector<RankAdvice> ranks =
-      summarise_ranks(options.profiles, read_options(), answer.losses, [&](const profile::Profile& profile) {
-        return profile::advice::advise_rank(profile::ChosenSteps(profile, options.profiles.step));
-      });
-  const Advice advice = profile::advice::advise_job(ranks, {}, {});
+  const auto summarise = [&](profile::Profile& profile) {
+    RankAdvice advice = profile::advice::advise_rank(profile::ChosenSteps(profile, options.profiles.step));
+    return std::pair(std::move(advice), profile::summarise_rank(profile));
+  };
+  std::vector<RankAdvice> ranks;
+  std::vector<profile::RankSummary> summaries;
+  for (auto& [advice, summary] :
+       summarise_ranks(options.profiles, read_options(), answer.losses, summarise)) {
+    ranks.push_back(std::move(advice));
+    summaries.push_back(std::move(summary));
+  }
+  const profile::Cluster cluster(std::move(summaries), options.profiles.step, answer.losses);
+  const Advice advice = advise_job(ranks, profile::advice::find_stragglers(cluster));
 
   const profile::TimeSplit& step = advice.step;
   const std::size_t steps = std::ranges::max_element(ranks, {}, &RankAdvice::steps)->steps;

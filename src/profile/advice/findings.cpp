@@ -74,19 +74,14 @@ void add_rank_findings(const std::vector<RankAdvice>& ranks, FindingList& list) 
 
 }  // namespace
 
-Advice advise_job(const std::vector<RankAdvice>& ranks, std::vector<Straggler> slow_ranks,
-                  std::vector<Straggler> slow_links) {
+Advice advise_job(const std::vector<RankAdvice>& ranks, const Stragglers& stragglers) {
   JobLedger job{.ranks = ranks,
-                .slow_ranks = std::move(slow_ranks),
-                .slow_links = std::move(slow_links),
+                .stragglers = stragglers,
                 .pipeline_waits = pool_of(ranks, &RankAdvice::pipeline_waits),
                 .collective_waits = pool_of(ranks, &RankAdvice::collective_waits),
                 .transfers = pool_of(ranks, &RankAdvice::transfers)};
-  std::ranges::stable_sort(job.slow_ranks, std::greater(), &Straggler::delay);
-  std::ranges::stable_sort(job.slow_links, std::greater(), &Straggler::delay);
-  const auto with_kernels = std::ranges::count_if(ranks, &RankAdvice::has_kernels);
-  for (const RankAdvice& rank : ranks) job.computing += rank.computing / std::max<Nanos>(with_kernels, 1);
-  if (with_kernels == 0) job.idle = mean_step(ranks).free;
+  for (const RankAdvice& rank : ranks) job.computing += rank.computing / std::ssize(ranks);
+  if (std::ranges::none_of(ranks, &RankAdvice::has_kernels)) job.idle = mean_step(ranks).free;
 
   FindingList list(ranks);
   for (const JobRule& rule : job_rules()) list.add(rule, rule.claim(job), std::nullopt);

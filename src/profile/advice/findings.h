@@ -28,7 +28,6 @@ struct Advice {
 };
 
 // `ranks` may not be empty.
-Advice advise_job(const std::vector<RankAdvice>& ranks, std::vector<Straggler> slow_ranks,
-                  std::vector<Straggler> slow_links);
+Advice advise_job(const std::vector<RankAdvice>& ranks, const Stragglers& stragglers);
 
 }  // namespace npuscope::profile::advice

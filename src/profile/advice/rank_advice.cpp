@@ -13,6 +13,10 @@ namespace npuscope::profile::advice {
 
 namespace {
 
+bool has_details(const ChosenSteps& steps) {
+  return std::ranges::any_of(steps.exchanges(), &Exchange::details);
+}
+
 StageWork stage_work(const RankLedger& ledger) {
   const ChosenSteps& steps = ledger.steps;
   StageWork work;
@@ -72,7 +76,7 @@ std::vector<std::string_view> blind_spots_of(const ChosenSteps& steps) {
                            [&](std::string_view name) { return profile.find_counter(name) != nullptr; })) {
     spots.emplace_back("Memory-bound kernels were not looked for: record with aic_metrics=PipeUtilization.");
   }
-  if (!steps.exchanges().empty() && profile.communication.ops.empty()) {
+  if (!steps.exchanges().empty() && !has_details(steps)) {
     spots.emplace_back(
         "Waiting cannot be told from moving data: record at level 1, and keep communication.json.");
   }
@@ -103,8 +107,10 @@ RankAdvice advise_rank(const ChosenSteps& steps) {
     for (const auto family : {idle_rules, misplaced_kernel_rules, fusion_rules, core_use_rules})
       apply(family());
   }
-  if (!ledger.profile.communication.ops.empty()) apply(transfer_rules());
-  advice.computing = std::reduce(ledger.kernels.begin(), ledger.kernels.end()) / count;
+  if (has_details(steps)) apply(transfer_rules());
+  advice.computing =
+      (advice.has_kernels ? std::reduce(ledger.kernels.begin(), ledger.kernels.end()) : split.computing) /
+      count;
   list_unclaimed_communication(ledger, advice);
   return advice;
 }

@@ -66,8 +66,8 @@ void RankLedger::open_kernels(const StepWindow& window) {
           std::max<Nanos>(0, std::min({time, profile.ops[*last].end(), window.span.end}) - shared_until);
   };
   for (Row row = window.rows.begin; row < window.rows.end; ++row) {
-    if (op_class(row).is_communication()) continue;
     const Op& op = profile.ops[row];
+    if (op_class(row).is_communication() || is_communication(profile, info(row))) continue;
     credit_until(op.start);
     const Nanos last_end = last ? profile.ops[*last].end() : op.start;
     shared_until = std::max({shared_until, op.start, std::min(op.end(), last_end)});

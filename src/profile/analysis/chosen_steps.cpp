@@ -12,11 +12,6 @@ namespace npuscope::profile {
 
 namespace {
 
-// No operator takes a day; this keeps the sums of a damaged file's times in range.
-constexpr double kLongestOperatorMs = 86'400'000;
-
-Nanos from_ms(double ms) { return ms > 0 ? static_cast<Nanos>(std::min(ms, kLongestOperatorMs) * 1e6) : 0; }
-
 std::string_view role_in_name(const Settings& settings, std::string_view name) {
   const Group* group = group_with_number(settings, group_number(name));
   return group == nullptr ? std::string_view() : group->role;
@@ -38,6 +33,7 @@ void add_details(Exchange& exchange, const CommunicationOp& details, const Setti
 class DetailsByName {
  public:
   explicit DetailsByName(const Communication& communication) {
+    if (communication.has_only_times) return;
     for (const CommunicationOp& op : communication.ops) sorted_.push_back(&op);
     std::ranges::sort(sorted_, {}, key_of);
   }
@@ -88,6 +84,11 @@ bool follows(const StepStructure& step, const StepStructure& next) {
 }
 
 }  // namespace
+
+Nanos from_ms(double ms) {
+  constexpr double kDayMs = 86'400'000;
+  return ms > 0 ? static_cast<Nanos>(std::min(ms, kDayMs) * 1e6) : 0;
+}
 
 ChosenSteps::ChosenSteps(const Profile& profile, std::optional<std::int64_t> step)
     : profile_(profile), classes_(profile) {
@@ -158,7 +159,7 @@ void ChosenSteps::take_stated_times(std::optional<std::int64_t> step) {
     Exchange& exchange = exchanges_.emplace_back();
     exchange.kind = classify_name(op.name).communication;
     exchange.duration = from_ms(op.elapsed_ms);
-    add_details(exchange, op, profile_.settings);
+    if (!profile_.communication.has_only_times) add_details(exchange, op, profile_.settings);
     elapsed += static_cast<double>(exchange.duration);
   }
   // Which of them computing hid is not known, so each gets the same share.

@@ -11,6 +11,9 @@
 
 namespace npuscope::profile {
 
+// Between 0 and a day, which keeps the sums of a damaged file's times in range.
+Nanos from_ms(double ms);
+
 struct StepWindow {
   const StepStructure* step = nullptr;
   const Overlap* overlap = nullptr;

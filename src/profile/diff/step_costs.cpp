@@ -137,7 +137,13 @@ class Accountant {
       count(by_name[block.name], block.bytes);
       raise_peaks(block.total_allocated, block.total_reserved);
     }
-    for (const auto& [name, tally] : by_name) add(Aspect::allocations, profile_.strings[name], tally);
+    for (const auto& [name, tally] : by_name) {
+      // Text files put this before the graph engine's operators, and databases do not.
+      constexpr std::string_view kEnginePrefix = "cann::";
+      const std::string_view text = profile_.strings[name];
+      add(Aspect::allocations, text.substr(text.starts_with(kEnginePrefix) ? kEnginePrefix.size() : 0),
+          tally);
+    }
   }
 
  private:

@@ -74,6 +74,9 @@ def test_a_healthy_job_has_no_findings(tmp_path, flags):
 @pytest.mark.parametrize(
     ("flags", "kind", "named"),
     [
+        ("--dp 8 --slow-rank 5", "slow_rank", "Rank 5"),
+        ("--dp 16 --slow-rank 11 --no-kernels", "slow_rank", "Rank 11"),
+        ("--dp 8 --slow-link 3 --slowdown 4", "slow_link", "rank 3"),
         ("--pp 2 --layers 4 --micro-batches 16 --vocabulary 128000", "stage_imbalance", "stage 1"),
         ("--pp 4 --layers 32 --micro-batches 4 --vocabulary 1024", "pipeline_bubble", "4 stages"),
         ("--attention unfused", "unfused_attention", "BatchMatMul"),
@@ -84,6 +87,14 @@ def test_a_planted_fault_comes_first(tmp_path, flags, kind, named):
     first = advise_job(tmp_path, flags)["findings"][0]
     assert first["kind"] == kind
     assert named in first["evidence"]
+
+
+def test_the_saving_for_a_slow_rank_is_what_it_cost(tmp_path):
+    healthy = advise_job(tmp_path / "healthy", "--dp 4")
+    faulty = advise_job(tmp_path / "faulty", "--dp 4 --slow-rank 2")
+    assert faulty["findings"][0]["saving_ms"] == pytest.approx(
+        faulty["step_ms"] - healthy["step_ms"], rel=0.1
+    )
 
 
 def test_a_broken_rank_is_a_loss_and_the_rest_is_advised(tmp_path):

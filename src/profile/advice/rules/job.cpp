@@ -23,29 +23,33 @@ Nanos take_from(std::initializer_list<Pool*> pools, Nanos amount) {
   return taken;
 }
 
-// The others wait for the slowest, so delays do not add up.
-Claim blame_stragglers(const std::vector<Straggler>& stragglers, std::initializer_list<Pool*> pools) {
-  if (stragglers.empty()) return {};
+std::string evidence_of(const std::vector<Straggler>& stragglers) {
   std::vector<std::string> sentences;
-  for (const Straggler& one : std::span(stragglers).first(std::min(stragglers.size(), kStragglersNamed)))
-    sentences.push_back(one.evidence);
+  for (const Straggler& one : stragglers) {
+    if (sentences.size() < kStragglersNamed) sentences.push_back(one.evidence);
+  }
   if (stragglers.size() > kStragglersNamed)
     sentences.push_back(fmt::format("{} more are slow.", stragglers.size() - kStragglersNamed));
-  return {take_from(pools, stragglers.front().delay), fmt::format("{}", fmt::join(sentences, " "))};
+  return fmt::format("{}", fmt::join(sentences, " "));
 }
 
+// All wait for the slowest, so the delays of several do not add up.
 Claim slow_rank(JobLedger& job) {
-  Claim claim =
-      blame_stragglers(job.slow_ranks, {&job.collective_waits, &job.pipeline_waits, &job.transfers});
-  if (claim.saving == 0) return claim;
-  const auto slowest = std::ranges::find(job.ranks, job.slow_ranks.front().rank, &RankAdvice::rank);
-  if (slowest != job.ranks.end() && slowest->has_kernels)
-    claim.evidence += fmt::format(" See `advise --rank {}` for its own findings.", slowest->rank);
-  return claim;
+  if (job.stragglers.ranks.empty()) return {};
+  const Straggler& slowest = job.stragglers.ranks.front();
+  // The slow rank does not wait itself. Any idle time of its own has gone to the rules for that.
+  const Nanos own_share = slowest.delay / std::ssize(job.ranks);
+  const Nanos computing =
+      take_up_to(job.computing, std::min(own_share, slowest.extra_computing / std::ssize(job.ranks)));
+  return {computing + take_from({&job.collective_waits, &job.pipeline_waits, &job.transfers},
+                                slowest.delay - own_share),
+          evidence_of(job.stragglers.ranks)};
 }
 
 Claim slow_link(JobLedger& job) {
-  return blame_stragglers(job.slow_links, {&job.transfers, &job.collective_waits});
+  if (job.stragglers.links.empty()) return {};
+  return {take_from({&job.collective_waits, &job.transfers}, job.stragglers.links.front().delay),
+          evidence_of(job.stragglers.links)};
 }
 
 std::string loss_share(const StageWork& work) {
@@ -131,9 +135,8 @@ Claim idle_time(JobLedger& job) {
 
 constexpr auto kRules = std::to_array<JobRule>({
     {"slow_rank", kFault, slow_rank,
-     "`diff --base-rank A --new-rank B` shows where it differs from a peer. If every kernel is slower, check "
-     "the card; if it is "
-     "idle more, its host and its data."},
+     "`advise --rank N` gives its own findings, and `diff --base-rank PEER --new-rank N` shows where it "
+     "differs. If every kernel is slower, check the card; if it idles, its host and its data."},
     {"slow_link", kFault, slow_link,
      "Check the cable, port and switch of that link, or move the job off that node. `cluster` lists every "
      "link."},
