@@ -67,6 +67,13 @@ def gpt2(layers: int, spread: float) -> Task:
     )
 
 
+def trained_language(name: str) -> Task:
+    text = "The capital of France is Paris, and the river that runs through it is called the Seine."
+    ids = hf.AutoTokenizer.from_pretrained(name)(text, return_tensors="pt").input_ids
+    model = hf.AutoModelForCausalLM.from_pretrained(name, attn_implementation="eager", use_cache=False)
+    return Task(model, ids, lambda net, batch: net(batch, labels=batch).loss)
+
+
 # The rules' constants were chosen on these.
 TUNING: dict[str, Callable[[], Task]] = {
     "gpt2-2": lambda: gpt2(2, 0.15),
@@ -82,6 +89,8 @@ TUNING: dict[str, Callable[[], Task]] = {
     "relu-6": lambda: perceptron(6, torch.nn.ReLU),
     "resnet-18": lambda: vision("resnet18", channels=(8, 16, 32, 64), zero_init_last=False),
     "efficientnet": lambda: vision("test_efficientnet"),
+    "gpt2-trained": lambda: trained_language("openai-community/gpt2"),
+    "resnet-trained": lambda: vision("resnet18.a1_in1k", 64, pretrained=True),
 }
 
 # These only give the reported figures.

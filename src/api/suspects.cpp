@@ -189,7 +189,7 @@ std::string cause_sentence(const Suspect& suspect) {
                     has_values ? fmt::format(" ({} against {})", value.target, value.golden) : ""));
   }
   if (causes.empty()) return "The operator itself is the cause: its inputs do not explain its outputs.";
-  const bool comes_from_unseen = suspect.cause() == Cause::input;
+  const bool comes_from_unseen = suspect.cause() == Cause::input && suspect.hints.empty();
   return fmt::format("The cause is what it was given: {}.{}", fmt::join(causes, " and "),
                      comes_from_unseen ? " Look at the data, or at unrecorded code before this call." : "");
 }

@@ -16,7 +16,8 @@ void add_transfer(std::vector<Exchange>& exchanges, const Dump& dump, std::uint3
   const bool sends = contains(operation, "send");
   const std::int64_t rank = dump.rank.value_or(0);
   const std::array from_to = {sends ? rank : peer, sends ? peer : rank};
-  exchanges.push_back({Hash()(from_to), position, 0, sends ? Side::sender : Side::receiver});
+  exchanges.push_back(
+      {.channel = Hash()(from_to), .position = position, .side = sends ? Side::sender : Side::receiver});
 }
 
 void add_exchanges(std::vector<Exchange>& exchanges, const Dump& dump, std::uint32_t position) {
@@ -171,10 +172,8 @@ std::vector<Suspect> in_causal_order(std::span<const RankFindings* const> ranks)
       const bool is_after = last.position < suspect.position;
       const bool was_received = !is_after || (last.side == Side::receiver && suspect.cause() == Cause::input);
       // What is allowed grows in proportion to the error that goes in.
-      if (was_received && last.error > 0 &&
-          replay.error_in(rank, passed - 1) >= suspect.score() * last.error) {
-        continue;
-      }
+      const float worst = replay.error_in(rank, passed - 1);
+      if (was_received && worst > last.error && worst >= suspect.score() * last.expected) continue;
       placed.push_back(
           {{replay.time_after(rank, passed - 1), is_after, suspect.position - last.position}, &suspect});
     }

@@ -18,8 +18,9 @@ struct Exchange {
   // The k-th calls on one channel belong together: one operation in one group, or one pair of ranks.
   std::uint64_t channel = 0;
   std::uint32_t position = 0;
-  // The relative error of what this rank put in.
+  // The relative error of what this rank put in, and the part of it that was explained.
   float error = 0;
+  float expected = 0;
   Side side = Side::member;
 };
 

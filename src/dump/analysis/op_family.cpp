@@ -32,9 +32,9 @@ constexpr std::array kFamilies = {
                 "layernorm batchnorm groupnorm instancenorm rmsnorm"},
     FamilyNames{Family::contraction, "mm bmm mv dot addmm baddbmm einsum dense", "linear matmul conv"},
     FamilyNames{Family::quotient, "reciprocal rsqrt log", "div adam"},
-    FamilyNames{Family::sum, "add iadd radd sub isub rsub sum cumsum mean lerp trace",
-                "reducesum reducemean biasadd addn addcmul avgpool indexadd scatteradd foreachadd mseloss "
-                "foreachlerp"},
+    FamilyNames{Family::sum, "add iadd radd sub isub rsub sum cumsum lerp trace",
+                "reducesum biasadd addn addcmul indexadd scatteradd foreachadd foreachlerp"},
+    FamilyNames{Family::mean, "", "mean avgpool mseloss kldiv"},
     FamilyNames{Family::power, "pow ipow square", ""},
     FamilyNames{Family::kink, "max min amax amin maximum minimum abs sign threshold",
                 "relu maxpool clamp clip hard l1loss"},

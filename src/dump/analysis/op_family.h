@@ -22,6 +22,7 @@ enum class Family : std::uint8_t {
   collective,
   // Terms may cancel.
   sum,
+  mean,
   contraction,
   normalisation,
   quotient,

@@ -35,6 +35,12 @@ class OverflowSearch {
     findings_.entries = dump_.entries.size();
     findings_.exchanges = exchanges_of(dump_, families_);
     for (std::uint32_t position = 0; position < dump_.entries.size(); ++position) examine(position);
+    for (Exchange& exchange : findings_.exchanges) {
+      const Entry& entry = dump_.entries[exchange.position];
+      if (std::ranges::any_of(dump_.items_of(entry),
+                              [&](const Item& item) { return is_bad_input(entry, item); }))
+        exchange.error = 1;
+    }
     return std::move(findings_);
   }
 
@@ -68,7 +74,12 @@ class OverflowSearch {
 
   bool is_late_in_place(const Entry& entry, const Item& item) const {
     const std::string_view op = dump_.strings[entry.op];
-    return dump_.inputs_measured_late && dump_.strings[item.slot] == "input.0" &&
+    if (!dump_.inputs_measured_late) return false;
+    // A graph's optimisers update their weight and its moments.
+    if (op.starts_with("Apply") || op.starts_with("Assign") || op.starts_with("Adam")) {
+      return findings_.affected <= 1;
+    }
+    return dump_.strings[item.slot] == "input.0" &&
            ((op.ends_with('_') && !op.ends_with("__")) || op.starts_with("Tensor.__i"));
   }
 
@@ -98,7 +109,7 @@ class OverflowSearch {
     if (accident != nullptr || entry.overflowed) {
       ++findings_.affected;
       if (findings_.suspects.size() < kMostSuspects) report(position, accident);
-    } else if (is_deliberate) {
+    } else if (is_deliberate && findings_.suspects.empty()) {
       ++findings_.deliberate;
     }
   }

@@ -11,7 +11,7 @@ struct OverflowFindings : RankFindings {
   std::size_t entries = 0;
   // Those with statistics or an overflow flag to judge by.
   std::size_t examined = 0;
-  // Those whose outputs hold a NaN or an infinity by accident, and on purpose.
+  // Those whose outputs hold a NaN or an infinity by accident, and before the first of them on purpose.
   std::size_t affected = 0;
   std::size_t deliberate = 0;
 };

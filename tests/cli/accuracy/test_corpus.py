@@ -171,4 +171,4 @@ def test_a_data_mapping_makes_the_vendors_pairs(tmp_path):
 def test_two_steps_of_a_real_run_part_at_both_batch_and_weight():
     origin = answer("compare", *sides("real_resnet_gpu"), status=1)["origin"]
     assert (origin["name"], origin["step"]) == ("Functional.conv2d.0.forward", 1)
-    assert "input.1" in origin["causes"]
+    assert origin["causes"] == ["input.0", "input.1"]

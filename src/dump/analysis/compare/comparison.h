@@ -22,6 +22,9 @@ struct Difference {
   // The signed change of the norm and of the mean. Rounding errors average out of these, faults do not.
   float gain = 0;
   float offset = 0;
+  // The range of the relative changes of the norm and the two extremes, which a wrong factor moves as one.
+  float least_gain = -1;
+  float most_gain = 1;
   // The larger of the two sides' L2 norm and largest magnitude, and golden's mean over the rms.
   double norm = 0;
   double peak = 0;

@@ -107,10 +107,11 @@ double gradient_cancellation(const Comparison& comparison, Family family, const 
   if (arriving.empty()) return 1;
   const double shrinkage = ratio(arriving.front().norm, gradient.norm);
   const bool is_bias = comparison.target.shape_of(*gradient.item).size() <= 1;
-  if (family == Family::sum || is_bias || results.empty()) return cancellation(arriving, gradient);
+  const bool is_reduced = gradient.item->elements < arriving.front().item->elements;
+  if (family == Family::sum || is_bias || results.empty()) return is_reduced ? shrinkage : 1;
   if (family == Family::exponential) return shrinkage * std::min(results.front().rms, 1.0) / 2;
-  if (family != Family::contraction && family != Family::normalisation && family != Family::attention)
-    return 1;
+  const bool sums_terms = family == Family::contraction || family == Family::normalisation || is_reduced;
+  if (!sums_terms) return 1;
   double slope = 0;
   for (const Operand& input : tensors_of(comparison, operands.saved, false)) {
     if (input.item->elements != gradient.item->elements) continue;
@@ -134,6 +135,8 @@ double magnification(const Comparison& comparison, Family family, const Operands
     factor = contraction(comparison.target, inputs, result);
   } else if (family == Family::sum || family == Family::collective) {
     factor = cancellation(inputs, result);
+  } else if (family == Family::mean && !inputs.empty()) {
+    factor = ratio(inputs.front().rms, result.rms);
   } else {
     factor = steepness(family, inputs);
   }

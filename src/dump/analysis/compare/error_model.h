@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <vector>
 
@@ -16,10 +17,20 @@ struct Allowance {
   double shift = 0;
   // The change of scale that the operands pass on.
   double gain = 0;
+  // For a shift that the extremes share, which chance explains less well.
+  double common_shift = shift;
 
-  // How far a difference's norm and mean are from what that change predicts.
-  double shift_of(const Difference& difference) const;
-  // Above 1 if the difference is not explained.
+  // Something measured of a difference, and how large it may be.
+  struct Test {
+    double value = 0;
+    double limit = 0;
+
+    // Above 1 if it is not explained.
+    double score() const { return value == 0 ? 0 : value / limit; }
+  };
+  // The error first, then the shifts.
+  std::array<Test, 3> tests(const Difference& difference) const;
+  // The worst of theirs.
   double score(const Difference& difference) const;
 };
 
@@ -36,6 +47,10 @@ class ErrorModel {
     double roundoff = 0;
     // It takes indices or a mask that rounding may have changed.
     bool follows_decision = false;
+    // Small errors may move its elements across a threshold.
+    bool has_threshold = false;
+    // `error` was measured on the elements of all that the outputs depend on.
+    bool sees_elements = true;
   };
 
   ErrorModel(const Comparison& comparison, std::span<const Family> families);
@@ -54,12 +69,15 @@ class ErrorModel {
   struct Level {
     double error = 0;
     double shift = 0;
+
+    void raise(Level other) { *this = {std::max(error, other.error), std::max(shift, other.shift)}; }
   };
 
   std::uint64_t identity(const Row& row) const;
-  Level known(const Row& row) const;
+  std::optional<Level> known(const Row& row) const;
   Level explained(const Row& row, bool is_saved) const;
-  bool is_opaque(const Entry& entry, Family family) const;
+
+  bool is_rectified(const Entry& entry, const Row& row) const;
 
   const Comparison& comparison_;
   std::span<const Family> families_;
@@ -71,6 +89,11 @@ class ErrorModel {
   Level recent_;
   Level overall_;
   double largest_gradient_ = 0;
+  // Both runs have taken optimiser steps.
+  bool has_trained_;
+  // The forward pass has a ReLU or the like, recorded or not.
+  bool has_kinks_ = false;
+  // An index or a mask has been computed from values that had errors.
   bool has_decided_ = false;
 };
 

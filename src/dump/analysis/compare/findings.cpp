@@ -3,12 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 
+#include "dump/analysis/compare/evidence.h"
 #include "dump/analysis/compare/judge.h"
 #include "dump/analysis/compare/measure.h"
 #include "dump/analysis/compare/pair_items.h"
-#include "dump/analysis/statistics.h"
 
 namespace npuscope::dump {
 
@@ -18,76 +17,6 @@ namespace {
 constexpr std::size_t kFirstSuspects = 8;
 constexpr std::size_t kWorstEntries = 5;
 constexpr std::size_t kMostLoneCalls = 100;
-// The error of a float32 product whose factors were rounded to 11 or 8 bits.
-constexpr double kLeastReducedPrecision = 5e-5;
-constexpr double kMostReducedPrecision = 1e-2;
-
-std::string symptom_of(const Comparison& comparison, const EntryScore& score) {
-  const Row& row = comparison.rows[score.row];
-  const Item& item = comparison.item_of(row);
-  const Difference& difference = row.difference;
-  const std::string_view slot = comparison.target.strings[item.slot];
-  if (difference.mismatch == Mismatch::non_finite)
-    return fmt::format("{} differs in its NaNs or infinities", slot);
-  if (difference.mismatch != Mismatch::none) {
-    return fmt::format("{} has the shape {} against {}", slot, comparison.target.strings[item.shape],
-                       comparison.golden.strings[comparison.partner_of(row)->shape]);
-  }
-  if (score.is_suspect && score.score() <= 1)
-    return fmt::format("{} is the first whose checksum differs", slot);
-  const std::string_view part = !score.is_shift                                           ? ""
-                                : std::abs(difference.gain) > std::abs(difference.offset) ? "the norm of "
-                                                                                          : "the mean of ";
-  return fmt::format("{}{} is off by {:.2g} of its scale, where {:.2g} is explained", part, slot, score.error,
-                     score.allowed);
-}
-
-std::vector<std::string> hints_for(const Comparison& comparison, const Entry& entry, const EntryScore& score,
-                                   Family family) {
-  const Difference& output = comparison.rows[score.row].difference;
-  std::vector<std::string> hints;
-  if (family == Family::random) {
-    hints.emplace_back("It draws random numbers, which differ between devices: turn it off in both runs.");
-  }
-  if (family == Family::contraction && output.roundoff < kLeastReducedPrecision &&
-      output.error > kLeastReducedPrecision && output.error < kMostReducedPrecision) {
-    hints.push_back(fmt::format(
-        "TF32, HF32 or a 16-bit kernel gives an error of this size. If that is meant, add --tolerance "
-        "{}=1e-2.",
-        comparison.target.strings[entry.op].substr(comparison.target.strings[entry.op].rfind('.') + 1)));
-  }
-  if (output.basis == Basis::statistics && !output.bits_equal && output.mismatch == Mismatch::none &&
-      output.error > kMostReducedPrecision) {
-    hints.emplace_back("Statistics cannot see elements that changed places in an input; a tensor dump can.");
-  }
-  return hints;
-}
-
-Suspect describe(const Comparison& comparison, std::uint32_t position, const EntryScore& score,
-                 Family family) {
-  const Entry& entry = comparison.target.entries[position];
-  const Dump& golden = comparison.golden;
-  Suspect suspect = describe_entry(comparison.target, position);
-  suspect.golden_name = golden.strings[golden.entries[comparison.partners[position]].name];
-  suspect.symptom = symptom_of(comparison, score);
-  suspect.error = score.error;
-  suspect.allowed = score.allowed;
-  auto evidence = suspect.evidence.begin();
-  for (const Row& row : comparison.rows_of(entry)) {
-    Evidence& value = *evidence++;
-    const Item* const other = comparison.partner_of(row);
-    if (other == nullptr) continue;
-    value.golden = summary_text(golden, *other);
-    value.error = row.difference.error;
-    value.allowed = row.allowed;
-    if (row.reason == Reason::cause)
-      value.cause = cause_of(comparison.target, entry, comparison.item_of(row));
-  }
-  if (score.is_suspect && suspect.cause() == Cause::computation) {
-    suspect.hints = hints_for(comparison, entry, score, family);
-  }
-  return suspect;
-}
 
 void choose_suspects(const Comparison& comparison, std::span<const EntryScore> scores,
                      CompareFindings& findings) {
@@ -112,10 +41,10 @@ void choose_suspects(const Comparison& comparison, std::span<const EntryScore> s
   std::ranges::sort(suspects);
   const std::vector<Family> families = families_of(comparison.target);
   for (const std::uint32_t position : suspects) {
-    findings.suspects.push_back(describe(comparison, position, scores[position], families[position]));
+    findings.suspects.push_back(describe_suspect(comparison, position, scores[position], families[position]));
   }
   for (const std::uint32_t position : others) {
-    findings.closest.push_back(describe(comparison, position, scores[position], families[position]));
+    findings.closest.push_back(describe_suspect(comparison, position, scores[position], families[position]));
   }
 }
 

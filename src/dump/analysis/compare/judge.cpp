@@ -35,8 +35,14 @@ class Judge {
       judge_entry(position, carried);
       model_.record(position, carried);
       for (; exchange != judgement_.exchanges.end() && exchange->position <= position; ++exchange) {
-        exchange->error =
+        exchange->expected =
             static_cast<float>(carried.error + carried.roundoff + unit_roundoff(DType::float32));
+        exchange->error = exchange->expected;
+        for (const Row& row : carried.operands.direct) {
+          const Item& item = comparison_.item_of(row);
+          if (item.role == Role::input && item.kind == ItemKind::tensor)
+            exchange->error = std::max(exchange->error, row.difference.error);
+        }
       }
     }
     return std::move(judgement_);
@@ -131,17 +137,18 @@ class Judge {
     }
     const Allowance allowance = model_.allow_output(carried, row, tolerances_.for_output(comparison_, row));
     row.allowed = static_cast<float>(allowance.error);
+    row.passing_tolerance = 0;
     if (difference.error > 0) {
-      const Allowance least = model_.allow_output(carried, row, 0.0);
-      row.passing_tolerance = static_cast<float>(
-          std::max({0.0, difference.error - least.error, least.shift_of(difference) - least.shift}));
+      for (const auto [value, limit] : model_.allow_output(carried, row, 0.0).tests(difference)) {
+        row.passing_tolerance = std::max(row.passing_tolerance, static_cast<float>(value - limit));
+      }
     }
-    const double score = allowance.score(difference);
+    const auto tests = allowance.tests(difference);
+    const auto* const test = std::ranges::max_element(tests, {}, &Allowance::Test::score);
+    const double score = test->score();
     if (worst.row == kNone || score > worst.score()) {
-      const bool is_shift = score > 0 && score > difference.error / allowance.error;
-      worst = {static_cast<std::uint32_t>(&row - comparison_.rows.data()),
-               is_shift ? static_cast<float>(score * allowance.shift) : difference.error,
-               static_cast<float>(is_shift ? allowance.shift : allowance.error), is_shift, score > 1};
+      worst = {static_cast<std::uint32_t>(&row - comparison_.rows.data()), static_cast<float>(test->value),
+               static_cast<float>(test->limit), test != tests.data(), score > 1};
     }
     if (score > 1) {
       if (row.reason != Reason::unreadable) row.reason = Reason::unexplained;

@@ -13,6 +13,11 @@ namespace npuscope::dump {
 namespace {
 
 constexpr std::size_t kRowsInATask = 4096;
+// An extreme below this share of the other is too uncertain to tell of a factor.
+constexpr double kLeastExtreme = 0.2;
+// Some CPU kernels sum a float32 norm term by term, which loses this much of it for each element.
+constexpr double kNormLossPerElement = 0x1p-32;
+constexpr double kLargestNormLoss = 0.02;
 constexpr float kInfinite = std::numeric_limits<float>::infinity();
 
 struct FinitePair {
@@ -20,6 +25,7 @@ struct FinitePair {
   double golden;
 
   double larger() const { return std::max(std::abs(target), std::abs(golden)); }
+  float gain() const { return golden < 0 ? -change(larger()) : change(larger()); }
   // Halving first keeps the difference of two huge values finite.
   float change(double scale) const {
     return scale > 0 ? static_cast<float>(std::clamp((target / 2 - golden / 2) / scale * 2, -2.0, 2.0)) : 0;
@@ -31,6 +37,10 @@ std::optional<FinitePair> finite_pair(const Number& target, const Number& golden
   const auto right = to_real(golden);
   if (!left || !right || !std::isfinite(*left) || !std::isfinite(*right)) return std::nullopt;
   return FinitePair{*left, *right};
+}
+
+float beyond(float change, double slack) {
+  return static_cast<float>(change - std::clamp<double>(change, -slack, slack));
 }
 
 // A dump spells few dtypes, many times over.
@@ -187,7 +197,13 @@ class Measurer {
     const double root_count = std::sqrt(std::max<double>(static_cast<double>(item.elements), 1));
     difference.peak = std::max(max ? max->larger() : 0, min ? min->larger() : 0);
     difference.norm = norm ? norm->larger() : difference.peak * root_count;
-    if (norm) difference.gain = norm->change(difference.norm);
+    const double slack = std::min(kNormLossPerElement * static_cast<double>(item.elements), kLargestNormLoss);
+    if (norm) difference.gain = beyond(norm->change(difference.norm), slack);
+    if (norm && max && min && std::min(max->larger(), min->larger()) > kLeastExtreme * difference.peak &&
+        max->golden > min->golden) {
+      std::tie(difference.least_gain, difference.most_gain) =
+          std::minmax({difference.gain, max->gain(), min->gain()});
+    }
     if (mean) {
       difference.offset = mean->change(difference.norm / root_count);
       difference.bias = FinitePair{mean->golden, 0}.change(difference.norm / root_count);
