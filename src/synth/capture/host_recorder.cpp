@@ -202,8 +202,10 @@ void HostRecorder::model_event(uint32_t model) {
 void HostRecorder::begin_model_load(uint32_t model, const std::string& name) {
   is_loading_ = true;
   model_event(model);
-  add("additional.graph_id_map",
-      header<256>(kModel, 0).set<uint64_t, 24>(hash_of(name)).set<uint32_t, 32>(model));
+  add("additional.graph_id_map", header<256>(kModel, 0)
+                                     .set<uint64_t, 24>(hash_of(name))
+                                     .set<uint32_t, 32>(model)
+                                     .set<uint32_t, 36>(model));
   now_ += kTick;
 }
 

@@ -170,6 +170,12 @@ void keep_iteration(const ReadOptions& options, Profile& profile) {
   keep_ops(profile, [&](const Op& op) { return is_inside(op) && (model == kNone || op.model == model); });
   for (Op& op : profile.ops) op.step = iteration;
   std::erase_if(profile.tasks, [&](const Task& task) { return !is_inside(task); });
+  for (Call& call : profile.calls) {
+    call.is_early |= std::ranges::none_of(windows, [&](const auto& entry) {
+      return call.end() >= entry.second.start && call.start <= entry.second.end;
+    });
+  }
+  profile.call_device = windows.begin()->first;
   profile.is_one_iteration = model != kNone;
 }
 
