@@ -28,6 +28,8 @@ class OpTasks {
 
   void add_lane(const Lane& lane, bool is_main) {
     const std::size_t closing = op_.is_point_to_point ? kTasksAfterSend : kTasksAfterCollective;
+    const auto end_of = [](const CollectiveTask* task) { return task->start + task->duration; };
+    if (is_main) op_.elapsed_ms = to_ms(end_of(std::ranges::max(lane, {}, end_of)) - lane.front()->start);
     for (std::size_t index = 0; index < lane.size(); ++index) {
       const CollectiveTask& task = *lane[index];
       const std::string_view name = strings_[task.name];
@@ -37,7 +39,7 @@ class OpTasks {
           bytes += static_cast<double>(lane[index]->bytes);
         if (--index + closing >= lane.size()) continue;
         index += closing;
-        const Nanos duration = lane[index]->start + lane[index]->duration - task.start;
+        const Nanos duration = end_of(lane[index]) - task.start;
         add(task, "RDMA", {bytes / kBytesInAMegabyte, to_ms(duration)}, is_main);
       } else if (strings_[task.transport] == "SDMA" && (name == "Memcpy" || name == "Reduce_Inline")) {
         add(task, transport_of(task),

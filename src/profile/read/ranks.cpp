@@ -95,6 +95,14 @@ ExportedFiles framework_files(const fs::path& folder, const Entries& entries) {
   return files;
 }
 
+// MindSpore dumps a step into device_<n>/iteration_<i>, or into <rank or device>/<net>/<graph>/<i>.
+bool is_graph_dump_step(const fs::path& folder, std::string_view name) {
+  if (name.starts_with("iteration_")) return folder.filename().string().starts_with("device_");
+  const std::string device = folder.parent_path().parent_path().filename();
+  return parse_number<unsigned>(name) && parse_number<unsigned>(folder.filename().string()) &&
+         (device.starts_with("rank_") || device.starts_with("device_"));
+}
+
 class Search {
  public:
   explicit Search(Prefer prefer) : prefer_(prefer) {}
@@ -127,7 +135,7 @@ class Search {
     // After "step0" has turned out to be a dump, "step1" is not entered.
     std::set<std::string> dump_patterns;
     for (const FolderEntry& entry : entries) {
-      if (!entry.is_folder || entry.name.starts_with('.')) continue;
+      if (!entry.is_folder || entry.name.starts_with('.') || is_graph_dump_step(folder, entry.name)) continue;
       std::string pattern = entry.name;
       std::erase_if(pattern, [](char letter) { return letter >= '0' && letter <= '9'; });
       if (dump_patterns.contains(pattern) || visit(folder / entry.name, depth)) continue;
