@@ -19,7 +19,7 @@ constexpr std::uint32_t kFirstThread = 4242;
 constexpr std::uint16_t kCommunicationStream = 1;
 constexpr std::uint16_t kFirstComputeStream = 2;
 constexpr std::uint32_t kLastTaskId = 65534;
-// The runtime queues a flip this many tasks after the wrap.
+// The runtime queues a flip at least this many tasks after the wrap.
 constexpr std::uint32_t kFlipDelay = 2;
 // The host blocks when this many launches are waiting.
 constexpr std::size_t kQueueDepth = 1000;
@@ -110,9 +110,10 @@ class Player {
     } else if (next.id > kLastTaskId) {
       next.id = 0;
       ++next.flips;
-    } else if (next.flips > 0 && next.id == kFlipDelay && launched.tasks.empty() &&
+    } else if (logged_flips_[stream] < next.flips && next.id >= kFlipDelay && launched.tasks.empty() &&
                job_.platform_version != 0) {
       next.kind = TaskKind::flip;
+      ++logged_flips_[stream];
       host_.flip(launched.tasks.emplace_back(next));
       ++next.id;
     }
@@ -163,6 +164,7 @@ class Player {
   std::uint16_t id_;
   std::vector<TrueOp>& truth_;
   HashMap<std::uint16_t, StreamTask> next_tasks_;
+  HashMap<std::uint16_t, std::uint16_t> logged_flips_;
   std::uint32_t next_unique_id_;
   std::int64_t launches_ = 0;
   Nanos free_at_ = 0;

@@ -8,6 +8,7 @@
 #include "base/large_vector.h"
 #include "base/text.h"
 #include "profile/read/capture/enumerations.h"
+#include "profile/read/capture/expansion.h"
 
 namespace npuscope::profile::capture {
 
@@ -94,7 +95,8 @@ void number_runs(std::vector<Run>& runs, const StringPool& strings) {
 
 class CollectiveWriter {
  public:
-  CollectiveWriter(Names& names, Profile& profile) : names_(names), profile_(profile) {}
+  CollectiveWriter(const Expansion& expansion, Names& names, Profile& profile)
+      : expansion_(expansion), names_(names), profile_(profile) {}
 
   // Adds the collective and its tasks, and returns its row.
   Op add(const Run& run, std::uint32_t device) {
@@ -102,7 +104,8 @@ class CollectiveWriter {
                           .task_count = static_cast<std::uint32_t>(run.pieces.size()),
                           .group_hash = run.group_hash,
                           .group = names_.of_optional_hash(run.group_hash)};
-    if (const CollectiveInfo* info = run.call->info) {
+    const CollectiveInfo* on_device = expansion_.info_within(run.group_hash, run.span);
+    if (const CollectiveInfo* info = on_device != nullptr ? on_device : run.call->info) {
       collective.element_count = info->element_count;
       collective.data_type = data_types_(info->data_type);
       collective.algorithm = names_.of_optional_hash(info->algorithm_hash);
@@ -113,6 +116,14 @@ class CollectiveWriter {
       profile_.collective_tasks.push_back(task_of(piece));
       if (piece.info != nullptr) collective.group_size = piece.info->group_size;
     }
+    const TransferCall of_ai_cpu;
+    for (const ExpandedTask& task : expansion_.tasks_within(run.group_hash, run.span)) {
+      profile_.collective_tasks.push_back(task_of({.run = task.run, .call = &of_ai_cpu, .info = &task.info}));
+      collective.group_size = task.info.group_size;
+      ++collective.task_count;
+    }
+    sort_nearly_sorted(std::span(profile_.collective_tasks).last(collective.task_count),
+                       &CollectiveTask::start);
     profile_.collectives.push_back(collective);
 
     StringPool& strings = profile_.strings;
@@ -158,6 +169,7 @@ class CollectiveWriter {
     return task;
   }
 
+  const Expansion& expansion_;
   Names& names_;
   Profile& profile_;
   NameCache links_{link_name, profile_.strings};
@@ -182,15 +194,16 @@ void merge_rows(const std::vector<Op>& rows, std::size_t first_op, Profile& prof
 
 }  // namespace
 
-void add_collectives(const DeviceLog& device, const HostTasks& host, const HostRecords& records, Names& names,
-                     std::size_t first_op, Profile& profile) {
+void add_collectives(const DeviceLog& device, IdPacking packing, const HostTasks& host,
+                     const HostRecords& records, Names& names, std::size_t first_op, Profile& profile) {
   if (host.transfer_calls.empty()) return;
   const std::vector<Piece> pieces = find_pieces(device, host, records);
   std::vector<Run> runs = find_runs(pieces, host, device.side->collection_begin);
   number_runs(runs, profile.strings);
   sort_nearly_sorted(std::span(runs), [](const Run& run) { return run.span.start; });
   reserve_large(profile.collective_tasks, profile.collective_tasks.size() + pieces.size());
-  CollectiveWriter writer(names, profile);
+  const Expansion expansion(device, packing, profile.losses);
+  CollectiveWriter writer(expansion, names, profile);
   std::vector<Op> rows;
   rows.reserve(runs.size());
   for (const Run& run : runs) rows.push_back(writer.add(run, *device.side->device));

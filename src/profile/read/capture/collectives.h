@@ -8,7 +8,7 @@ namespace npuscope::profile::capture {
 
 // Gathers a device's communication tasks into collectives, and merges those into its operators, which are
 // the profile's from `first_op` on.
-void add_collectives(const DeviceLog& device, const HostTasks& host, const HostRecords& records, Names& names,
-                     std::size_t first_op, Profile& profile);
+void add_collectives(const DeviceLog& device, IdPacking packing, const HostTasks& host,
+                     const HostRecords& records, Names& names, std::size_t first_op, Profile& profile);
 
 }  // namespace npuscope::profile::capture

@@ -187,18 +187,13 @@ void read_communication(const Side& host, HostRecords& records, Losses& losses) 
     row.rdma_kind = record.get<uint32_t, 136>();
     return true;
   };
-  const auto decode_collective = [](Compact record, CollectiveInfo& row, const Series&) {
-    row.is_relayed = (record.get<uint8_t, 24>() & 1) != 0;
-    row.is_retried = (record.get<uint8_t, 24>() & 2) != 0;
-    row.data_type = record.get<uint8_t, 25>();
-    row.algorithm_hash = record.get<uint64_t, 26>();
-    row.element_count = record.get<uint64_t, 34>();
-    row.group_hash = record.get<uint64_t, 42>();
+  const auto decode_op = [](Compact record, CollectiveInfo& row, const Series&) {
+    row = decode_collective(record);
     return true;
   };
   Decoder decoder(host, losses);
   decoder.read<256>("additional.hccl_info", kCommunication, records.transfers, decode_transfer);
-  decoder.read<64>("compact.hccl_op_info", kCommunication, records.collectives, decode_collective);
+  decoder.read<64>("compact.hccl_op_info", kCommunication, records.collectives, decode_op);
 }
 
 void read_captured_ops(const Side& host, std::string_view name, Framing framing, HostRecords& records,
@@ -265,6 +260,17 @@ HostRecords read_host_records(const Side& host, Losses& losses) {
   parallel_for(kReaders.size(), [&](std::size_t index) { kReaders[index](host, records, found[index]); });
   for (const Losses& part : found) losses.append(part);
   return records;
+}
+
+CollectiveInfo decode_collective(Compact record) {
+  return {.time = record.get<uint64_t, 16>(),
+          .algorithm_hash = record.get<uint64_t, 26>(),
+          .element_count = record.get<uint64_t, 34>(),
+          .group_hash = record.get<uint64_t, 42>(),
+          .thread = record.get<uint32_t, 8>(),
+          .data_type = record.get<uint8_t, 25>(),
+          .is_relayed = (record.get<uint8_t, 24>() & 1) != 0,
+          .is_retried = (record.get<uint8_t, 24>() & 2) != 0};
 }
 
 bool has_wide_stream_ids(const Side& host, Losses& losses) {

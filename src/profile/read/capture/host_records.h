@@ -160,6 +160,9 @@ inline constexpr std::size_t kTensorBytes = 44;
 // Those with a thread come sorted by thread, then by time.
 HostRecords read_host_records(const Side& host, Losses& losses);
 
+// The AI CPU writes this record too.
+CollectiveInfo decode_collective(Record<64> record);
+
 // Whether the device's records have 15 bits for the stream rather than 11.
 bool has_wide_stream_ids(const Side& host, Losses& losses);
 

@@ -56,7 +56,8 @@ void read_host(const Side& side, Host& host, Profile& profile) {
   add_calls(side, std::exchange(host.records.calls, {}), *host.names, profile);
 }
 
-void join_devices(const Sides& sides, std::vector<DeviceLog>& devices, Host& host, Profile& profile) {
+void join_devices(const Sides& sides, IdPacking packing, std::vector<DeviceLog>& devices, Host& host,
+                  Profile& profile) {
   std::size_t task_count = 0;
   for (const DeviceLog& device : devices) task_count += device.tasks.size() + device.copies.size();
   reserve_large(profile.tasks, task_count);
@@ -67,7 +68,8 @@ void join_devices(const Sides& sides, std::vector<DeviceLog>& devices, Host& hos
     report_unmatched(sides, device, counts, profile);
     const std::size_t first_op = profile.ops.size();
     add_tasks_and_ops(device, host.tasks, host.records, profile);
-    if (host.names) add_collectives(device, host.tasks, host.records, *host.names, first_op, profile);
+    if (host.names)
+      add_collectives(device, packing, host.tasks, host.records, *host.names, first_op, profile);
     device.tasks = std::vector<DeviceTask>();
 
     for (Step& step : cut_steps(std::move(device.scheduler.step_points), *device.side->device)) {
@@ -110,7 +112,7 @@ Profile read_capture(const std::filesystem::path& folder, const ReadOptions& opt
       if (job == 0 && sides.host) read_host(*sides.host, host, profile);
     });
     report_missing_sides(sides, host.tasks, profile);
-    join_devices(sides, devices, host, profile);
+    join_devices(sides, packing, devices, host, profile);
   }
   // Before the counters, whose times depend on the number of blocks that really ran.
   for (const DeviceLog& device : devices) apply_block_choices(device, profile);
