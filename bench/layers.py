@@ -11,7 +11,7 @@ from pathlib import Path
 from timing import NPUSCOPE, SYNTH, time_median, time_once
 
 JOBS = {
-    "100,000 rows": "--layers 64 --micro-batches 32",
+    "one step": "--layers 64 --micro-batches 32",
     "1,000,000 rows": "--layers 64 --micro-batches 32 --steps 14",
     "1,000,000 rows in one step, level 0, experts, recomputed": (
         "--layers 64 --micro-batches 150 --level 0 --experts 8 --norm unfused --recompute full"

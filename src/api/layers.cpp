@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "profile/layers/facts.h"
 #include "profile/layers/tables.h"
 
 namespace npuscope::api {

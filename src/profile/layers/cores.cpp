@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <ranges>
 #include <set>
 #include <span>
 
@@ -177,15 +178,15 @@ std::vector<Core> find_cores(const Kernels& kernels, Rows rows) {
 
   blocks.clear();
   Row end = rows.end;
-  for (auto core = forward.rbegin(); core != forward.rend(); ++core) {
-    read_blocks(kernels, {core->rows.end, end}, Direction::backward, blocks);
-    end = core->rows.begin;
+  for (const Core& core : std::views::reverse(forward)) {
+    read_blocks(kernels, {core.rows.end, end}, Direction::backward, blocks);
+    end = core.rows.begin;
   }
   read_blocks(kernels, {rows.begin, end}, Direction::backward, blocks);
   std::vector<Core> cores = cores_in(blocks, Direction::backward);
-  for (std::size_t index = 0; index < cores.size(); ++index) {
-    cores[index].is_adjacent = index + 1 < cores.size() && cores[index + 1].is_adjacent;
-  }
+  // The core before one in time is the one that was read after it.
+  bool is_adjacent = false;
+  for (Core& core : std::views::reverse(cores)) std::swap(core.is_adjacent, is_adjacent);
 
   cores.insert(cores.end(), forward.begin(), forward.end());
   std::ranges::sort(cores, {}, [](const Core& core) { return core.rows.begin; });

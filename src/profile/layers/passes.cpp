@@ -118,10 +118,23 @@ class PassFinder {
     return room.begin + repeated_rows(example, room, cores_[core].rows.begin);
   }
 
+  // Experts that run one by one are as many as received tokens, so the last layer may have more than the
+  // example. The final norm then shows where it ends.
+  Row past_experts(Rows rest) const {
+    const Rows extra{rest.begin,
+                     kernels_.first(rest, kernels_.of_norm(NormMark::forward)).value_or(rest.begin)};
+    const bool is_layer = kernels_.first(extra, kernels_.matmul()) &&
+                          !kernels_.first(extra, kernels_.backward()) && !has_break(extra);
+    return is_layer ? extra.end : rest.begin;
+  }
+
   Row forward_end(std::size_t core) const {
     const Core& layer = cores_[core];
     const Rows gap = gap_after(core);
-    if (const auto& example = forward_tails_[layer.has_experts]) return follow(*example, gap, core);
+    if (const auto& example = forward_tails_[layer.has_experts]) {
+      const Row end = follow(*example, gap, core);
+      return layer.has_experts ? past_experts({end, gap.end}) : end;
+    }
     // A lone layer ends as its attention does: with a matmul, and the residual sum.
     const auto matmul = kernels_.first(gap, kernels_.matmul());
     if (!matmul) return gap.begin;

@@ -1,10 +1,9 @@
 #pragma once
 
 #include "base/table.h"
-#include "base/value.h"
 #include "profile/layers/rank_layers.h"
 
-// The layer analysis as tables and trees.
+// The layer analysis as tables.
 namespace npuscope::profile {
 
 // A row for each rank, of its typical step.
@@ -15,7 +14,8 @@ Table part_total_table(const RankLayers& rank);
 Table typical_layer_table(const RankLayers& rank);
 Table group_table(const RankLayers& rank);
 
-Value shape_facts(const RunShape& shape);
-Value rank_facts(const RankLayers& rank);
+Table step_table(const Structure& structure);
+// A row for each run of each layer.
+Table layer_table(const Structure& structure);
 
 }  // namespace npuscope::profile

@@ -178,7 +178,8 @@ void read_device_description(const std::filesystem::path& path, plan::Job& job) 
     }
     const double number = value.real().value_or(-1);
     const bool may_be_zero = key.ends_with("_us") || key == "runtime_gb";
-    if (!(number >= (may_be_zero ? 0 : kSmallestRate) && number <= kLargestRate)) {
+    const bool is_in_range = number >= (may_be_zero ? 0 : kSmallestRate) && number <= kLargestRate;
+    if (!is_in_range) {
       throw input_error(path, fmt::format("{} must be a positive number", key));
     }
     *std::get<double*>(field->second) = number;

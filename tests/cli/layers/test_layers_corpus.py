@@ -151,3 +151,16 @@ def test_any_excerpt_is_covered(tmp_path, rank):
 
 def test_a_profile_without_kernels_says_what_to_record():
     assert "kernel_details.csv" in npuscope("layers", corpus(QWEN), "--rank", 1, status=2).stderr
+
+
+def test_experts_that_run_one_by_one(tmp_path):
+    start = read_csv(corpus(f"training/moe-lora-unfused-norm-excerpt/rank0_ascend_pt/{KERNELS}"))[112:]
+    matmul, add = start[7], start[68]
+
+    def layer(experts):
+        return [*start, *[matmul] * 2 * experts, add | {"Type": "Swish"}, *[matmul] * experts, add]
+
+    layers = [layer(experts) for experts in (20, 14, 31, 40)]
+    rank = layers_of(tmp_path, [row for rows in layers for row in rows] + start[:8])
+    assert [run["last_row"] + 1 - run["first_row"] for run in rank["layer_runs"]] == list(map(len, layers))
+    assert (rank["norms_per_layer"], rank["model"]["experts"], rank["model"]["kv_heads"]) == (4, 128, 4)
