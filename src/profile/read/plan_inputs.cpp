@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <ranges>
 
@@ -38,11 +39,11 @@ class Config {
   std::optional<std::int64_t> find(Keys keys) const {
     for (const std::string_view key : keys) {
       if (text_[key].is_missing()) continue;
-      const std::optional<std::int64_t> size = text_[key].integer();
-      if (!size || *size < 0 || *size > kLargestSize) {
+      const double size = text_[key].real().value_or(-1);
+      if (size < 0 || size > kLargestSize || size != std::floor(size)) {
         throw input_error(path_, fmt::format("{} must be a whole number from 0 to {}", key, kLargestSize));
       }
-      if (*size > 0) return size;
+      if (size > 0) return static_cast<std::int64_t>(size);
     }
     return std::nullopt;
   }

@@ -106,6 +106,11 @@ def test_flags_for_uneven_stages(arguments):
     assert "--num-layers-per-virtual-pipeline-stage 9 --num-layers 36 --noop-layers 8,33,34,35 " in padded
 
 
+def test_sizes_may_be_quoted_or_have_a_decimal_point(arguments):
+    typed = DENSE | {"num_hidden_layers": "32", "hidden_size": 4096.0}
+    assert answer(*arguments(typed)) == answer(*arguments())
+
+
 def test_a_described_device(arguments, tmp_path):
     device = tmp_path / "device.json"
     device.write_text('{"matmul_tflops": 440, "attention_tflops": "160", "Memory_GB": 32}')
