@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/error.h"
 #include "base/text.h"
 #include "io/folder.h"
 #include "profile/read/capture/capture.h"
@@ -41,7 +42,8 @@ std::optional<std::uint32_t> rank_by_name(const ExportedFiles& files, const fs::
   if (const auto rank = number_after("_profiler", files.database)) return rank;
   const fs::path whole = fs::absolute(path / "").lexically_normal().parent_path();
   if (const auto rank = number_after("rank", whole)) return rank;
-  return number_after("rank", whole.parent_path());
+  const bool is_in_rank_folder = whole.parent_path().filename().string().starts_with("rank");
+  return is_in_rank_folder ? number_after("rank", whole.parent_path()) : std::nullopt;
 }
 
 RankSource exported_source(const fs::path& path, const ExportedFiles& files,
@@ -75,6 +77,26 @@ void add_msprof_exports(const fs::path& folder, const Entries& entries, Exported
   files.add_from(folder / kMsprofOutput);
   files.add_from(folder / "analyze");
   files.add_from(folder, entries);
+}
+
+// A published capture may have lost its raw data and kept what msprof exported from it.
+RankSource with_exports_in_reserve(RankSource raw, const Entries& entries) {
+  ExportedFiles files;
+  add_msprof_exports(raw.path, entries, files);
+  if (!files.has_ops()) return raw;
+  raw.read = [files, path = raw.path, read = std::move(raw.read)](const ReadOptions& options) {
+    try {
+      Profile profile = read(options);
+      if (!profile.ops.empty() || !profile.tasks.empty() || !profile.calls.empty()) return profile;
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::input) throw;
+    }
+    Profile profile = read_exported(path, files, options, nullptr);
+    profile.notes.emplace_back(
+        "The capture's raw data is missing or unreadable, so its exported files were read.");
+    return profile;
+  };
+  return raw;
 }
 
 bool is_framework_folder(const fs::path& folder, const Entries& entries) {
@@ -115,7 +137,7 @@ class Search {
     const Entries entries = list_folder(folder);
     if (has_entry(entries, "dump.json") || has_entry(entries, "execution_order")) return false;
     if (auto capture = capture::recognise(folder, entries)) {
-      whole_.push_back(std::move(*capture));
+      whole_.push_back(with_exports_in_reserve(std::move(*capture), entries));
     } else if (is_framework_folder(folder, entries)) {
       add_framework_folder(folder, entries);
     } else if (has_entry(entries, kMsprofOutput)) {

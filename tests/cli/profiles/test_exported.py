@@ -51,6 +51,9 @@ EDITS = {
     "tabs": lambda text: resaved(text, "\t"),
     "all quoted": lambda text: resaved(text, quoting=csv.QUOTE_ALL),
     "upper case": lambda text: text.split("\n", 1)[0].upper() + "\n" + text.split("\n", 1)[1],
+    "words in the header": lambda text: (
+        text.split("\n", 1)[0].replace("_", " ") + "\n" + text.split("\n", 1)[1]
+    ),
     "blank rows": lambda text: text.replace("\n", "\n\n,,,\n", 5),
     "title": lambda text: "Kernels, step 1\n\n" + text,
     "no last line end": lambda text: text.rstrip("\n"),
@@ -99,6 +102,22 @@ def test_slices_are_joined_and_older_exports_ignored(clean, tmp_path):
         (folder / f"op_summary_slice_{index}_20260102000000.csv").write_text(header + "".join(part))
     assert ops(folder.parent, tmp_path / "a")[0] == clean[1]
     assert ops(folder / "op_summary_slice_3_20260102000000.csv", tmp_path / "b")[0] == clean[1]
+
+
+def test_round_timestamps_that_fit_are_no_loss(tmp_path):
+    rows = "".join(f"Add,{1700000000000000 + 100 * index},12.5,87.5\n" for index in range(5))
+    (tmp_path / "k.csv").write_text("Name,Start Time(us),Duration(us),Wait Time(us)\n" + rows)
+    assert ops(tmp_path / "k.csv", tmp_path / "out")[1] == []
+
+
+def test_capture_without_raw_data_falls_back_on_its_exports(clean, tmp_path):
+    for name, text in {
+        "host/sample.json": "{}",
+        "mindstudio_profiler_output/op_summary.csv": clean[0],
+    }.items():
+        (tmp_path / "PROF_1" / name).parent.mkdir(parents=True)
+        (tmp_path / "PROF_1" / name).write_text(text)
+    assert ops(tmp_path / "PROF_1", tmp_path / "out") == (clean[1], [])
 
 
 def test_errors_name_the_cause(tmp_path):

@@ -78,11 +78,12 @@ std::vector<ColumnRun> runs_of(std::vector<std::size_t> columns) {
 // The vendor's spelling, whatever happened to the letter case and to blanks.
 std::string counter_name(std::string_view header) {
   std::string name = to_lower(header);
-  std::erase(name, ' ');
+  if (const std::size_t gap = name.find(" ("); gap != std::string::npos) name.erase(gap, 1);
+  std::ranges::replace(name, ' ', '_');
   for (const std::string_view unit : {"(GB/s)", "(KB)"}) {
     if (name.ends_with(to_lower(unit))) name.replace(name.size() - unit.size(), unit.size(), unit);
   }
-  const bool has_mixed_case = header != to_lower(header) && header.front() >= 'a';
+  const bool has_mixed_case = header != to_lower(header) && header.front() >= 'a' && !contains(header, " ");
   return has_mixed_case ? std::string(header) : name;
 }
 
@@ -152,7 +153,8 @@ class KernelReader {
       const auto id = [&](std::size_t column) { return to_id(row.integer(column)); };
       piece.ops.push_back({*start, *duration, info, to_optional_id(row.integer(at.device)).value_or(0),
                            id(at.model), id(at.stream), id(at.task), id(at.context), id(at.step)});
-      if (*start % kRoundingStep == 0) piece.waits.push_back(row.microseconds(at.wait).value_or(0));
+      if (*start % kRoundingStep == 0 && !row.raw(at.start).ends_with('\t'))
+        piece.waits.push_back(row.microseconds(at.wait).value_or(0));
       for (const std::size_t column : counter_columns)
         piece.counters.push_back(row.real(column).value_or(kUnknown));
       return true;
@@ -197,7 +199,7 @@ class KernelReader {
     counter_names_.clear();
     for (std::size_t column = 0; column < at.file.names().size(); ++column) {
       const std::string& header = at.file.names()[column];
-      if (std::ranges::count(at.known, column) != 0 || !contains(header, "_")) continue;
+      if (std::ranges::count(at.known, column) != 0 || !contains(counter_name(header), "_")) continue;
       std::string name = counter_name(header);
       if (options_.wants_counter(name)) counter_names_.push_back(std::move(name));
     }
@@ -218,14 +220,27 @@ class KernelReader {
     return indices;
   }
 
+  // Round starts may be true ones. Rounded ones make a stream's operators overlap, or disagree with the
+  // waits.
+  bool starts_are_contradicted(const std::vector<Nanos>& waits) const {
+    constexpr Nanos kWaitTolerance = 1000;
+    const std::vector<Op>& ops = profile_.ops;
+    for (std::size_t index = 1; index < ops.size(); ++index) {
+      const Nanos gap = ops[index].start - ops[index - 1].end();
+      if (ops[index].start == ops[index - 1].start ||
+          (gap < 0 && ops[index].stream != kNone && ops[index].stream == ops[index - 1].stream))
+        return true;
+      if (waits[index] > 0 && std::abs(std::max<Nanos>(gap, 0) - waits[index]) > kWaitTolerance) return true;
+    }
+    return false;
+  }
+
   // Every start is a multiple of `kRoundingStep`, and `waits` has each row's wait.
   void mend_rounded_starts(const std::vector<Nanos>& waits, const fs::path& path) {
     constexpr Nanos kSmallestRoundedTime = 1'000'000'000'000'000'000;
     constexpr Nanos kUselessStep = 1'000'000;
     std::vector<Op>& ops = profile_.ops;
-    const auto is_round = [](const Op& op) { return op.duration % kRoundingStep == 0; };
-    if (ops.size() < 2 || ops.front().start < kSmallestRoundedTime || std::ranges::all_of(ops, is_round))
-      return;
+    if (ops.empty() || ops.front().start < kSmallestRoundedTime || !starts_are_contradicted(waits)) return;
     const bool is_useless =
         std::ranges::all_of(ops, [](const Op& op) { return op.start % kUselessStep == 0; });
     for (std::size_t index = 1; is_useless && index < ops.size(); ++index) {
