@@ -11,7 +11,7 @@ from timing import NPUSCOPE, SYNTH, Command, time_median, time_once
 ADVISE_JOBS = {
     "100,000 rows": "--layers 64 --micro-batches 44",
     "1,000,000 rows": "--layers 64 --micro-batches 32 --steps 14 --host-gap-us 20",
-    "512 ranks without kernels": "--tp 8 --pp 8 --dp 8 --layers 16 --micro-batches 4 --no-kernels --slow-rank 77",
+    "512 pruned ranks": "--tp 8 --pp 8 --dp 8 --layers 16 --micro-batches 4 --no-kernels --slow-rank 77",
 }
 GROUPING = "SELECT op_type, count(*), sum(task_duration_us) FROM op_summary GROUP BY 1"
 

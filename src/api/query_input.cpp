@@ -62,9 +62,13 @@ Content read_profile(const profile::RankSource& source, const TableFilter& wante
     options.memory |= kind.needs.memory;
     options.communication |= kind.needs.communication;
   }
-  const auto profile = std::make_shared<const profile::Profile>(source.read(options));
+  profile::SharedProfile profile;
+  Losses losses;
+  for_each_profile({source}, options, std::nullopt, losses, [&](std::size_t, profile::Profile& read) {
+    profile = std::make_shared<const profile::Profile>(std::move(read));
+  });
   Content content{.names = table_names(*profile),
-                  .losses = profile->losses,
+                  .losses = std::move(losses),
                   .records = profile->ops.size() + profile->tasks.size() + profile->calls.size() +
                              profile->host_events.size()};
   for (const std::string& name : content.names) {

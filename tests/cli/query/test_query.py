@@ -53,7 +53,8 @@ def test_timestamps_are_exact_in_nanoseconds():
 
 def test_ranks_share_a_table(tmp_path):
     synth("training", tmp_path, "--dp", 3, "--slow-rank", 1)
-    sql = "SELECT rank FROM op_summary WHERE op_type = 'MatMulV3' GROUP BY 1 ORDER BY sum(task_duration_us) DESC"
+    sql = """SELECT rank FROM op_summary WHERE op_type = 'MatMulV3'
+             GROUP BY 1 ORDER BY sum(task_duration_us) DESC"""
     assert rows(tmp_path, sql)[0] == {"rank": 1}
     assert "rank" in rows(tmp_path, "SELECT * FROM op_summary LIMIT 1")[0]
     assert rows(tmp_path, sql, "--rank", 2) == [{"rank": 2}]
