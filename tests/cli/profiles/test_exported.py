@@ -192,6 +192,14 @@ def test_gpu_trace_plain_compressed_and_cut(tmp_path):
     assert ops(tmp_path / "cut.json", tmp_path / "c", status=3) == (rows[:3], ["cut_trace"])
 
 
+def test_a_damaged_event_costs_no_other(tmp_path):
+    (tmp_path / "t.json").write_text(
+        gpu_trace().replace('"args": {\n    "Input Dims"', '"args": }}"Input Dims"', 1)
+    )
+    rows, losses = ops(tmp_path / "t.json", tmp_path / "out", status=3)
+    assert (len(rows), losses) == (4, ["malformed_row"])
+
+
 def test_gpu_ranks_form_a_cluster(tmp_path):
     for rank in range(3):
         (tmp_path / f"worker{9 - rank}.pt.trace.json").write_text(gpu_trace(rank, 600 if rank == 2 else 300))

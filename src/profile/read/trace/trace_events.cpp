@@ -65,6 +65,13 @@ std::uint64_t escaped_bytes(std::uint64_t backslashes, bool& carry) {
   return escaped;
 }
 
+// A bracket of a damaged event must not pass for the end.
+bool closes_events(std::string_view text, std::size_t bracket) {
+  const std::string_view before = trim(text.substr(0, bracket));
+  return (before.empty() || before.ends_with('}') || before.ends_with(',')) &&
+         !trim(text.substr(bracket + 1)).starts_with('{');
+}
+
 Objects find_objects(std::string_view text) {
   Objects objects;
   std::size_t depth = 0;
@@ -84,7 +91,7 @@ Objects find_objects(std::string_view text) {
       if (text[at] == '{' && depth++ == 0) start = at;
       if (text[at] == '}' && depth > 0 && --depth == 0)
         objects.whole.push_back(text.substr(start, at + 1 - start));
-      objects.has_ended = text[at] == ']' && depth == 0;
+      objects.has_ended = text[at] == ']' && depth == 0 && closes_events(text, at);
       if (objects.has_ended) return objects;
     }
   }
