@@ -26,6 +26,8 @@ enum class Family : std::uint8_t {
   contraction,
   normalisation,
   quotient,
+  // Its step is about the sign of the gradient, however small that is.
+  adaptive_optimiser,
   power,
   // Turns absolute error into relative error: exp, softmax, sin.
   exponential,

@@ -12,12 +12,16 @@ namespace npuscope::dump {
 namespace {
 
 constexpr std::size_t kMostSuspects = 5;
-// Masks are also written as the lowest finite value, which any negative score then pushes over the edge.
-constexpr double kLowestFloat16 = -65504;
-constexpr double kLowestWideFloat = -3.38e38;
+// A tensor that also has larger values than this is about to overflow rather than masked.
+constexpr double kLargestScore = 1e4;
 
 bool is_float(const Dump& dump, const Item& item) {
   return item.kind == ItemKind::tensor || dump.strings[item.dtype].starts_with("float");
+}
+
+bool is_mask_of_lowest(const Item& item) {
+  return is_lowest_float(item.kind == ItemKind::tensor ? item.statistics.min : item.statistics.max) &&
+         to_real(item.statistics.max) < kLargestScore;
 }
 
 std::string_view describe(NonFinite values) {
@@ -52,8 +56,8 @@ class OverflowSearch {
     for (const Item& item : dump_.items_of(entry)) {
       if (item.role == Role::output || !is_float(dump_, item)) continue;
       const NonFinite values = non_finite_of(dump_, item);
-      const double min = to_real(item.statistics.min).value_or(0);
-      if (min == kLowestFloat16 || min <= kLowestWideFloat) intended.negative |= findings_.suspects.empty();
+      // Any negative score pushes the lowest finite value over the edge.
+      if (is_mask_of_lowest(item)) intended.negative |= findings_.suspects.empty();
       if (!values.any()) continue;
       const bool is_buffer = findings_.suspects.empty() && dump_.strings[item.slot] == "input.0" &&
                              (family == Family::writer || family == Family::mover);

@@ -50,6 +50,14 @@ NonFinite non_finite_of(const Dump& dump, const Item& item) {
           .negative = (std::isinf(min) && min < 0) || counts.negative_infinities > 0U};
 }
 
+bool is_lowest_float(const Number& number) {
+  constexpr double kLowestFloat16 = -65504;
+  constexpr double kLargestScore = 512;
+  constexpr double kLowestWideFloat = -3.38e38;
+  const double value = to_real(number).value_or(0);
+  return value <= kLowestWideFloat || std::abs(value - kLowestFloat16) < kLargestScore;
+}
+
 std::uint64_t fingerprint(const Item& item) {
   const auto bits = [](const Number& number) {
     return std::bit_cast<std::uint64_t>(to_real(number).value_or(0));

@@ -21,6 +21,9 @@ struct NonFinite {
 };
 NonFinite non_finite_of(const Dump& dump, const Item& item);
 
+// Masks are written as -inf, or as the lowest finite value of their dtype, which may then absorb a score.
+bool is_lowest_float(const Number& number);
+
 // Equal for items that hold the same elements in any order, and rarely for others.
 std::uint64_t fingerprint(const Item& item);
 

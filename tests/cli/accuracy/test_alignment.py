@@ -88,3 +88,13 @@ def test_a_wrong_mapping_is_refused_with_its_form(flag, text, tmp_path):
     message = npuscope("compare", dump, dump, flag, mapping(tmp_path, text), status=2).stderr
     assert "mapping.yaml: line" in message
     assert "; write " in message
+
+
+def test_like_calls_under_noise_are_told_apart_by_their_weights(tmp_path):
+    def projections(x, seeds):
+        return [("Functional.linear", [x, noise(seed)], x @ noise(seed).T) for seed in seeds]
+
+    found, _ = compare_calls(
+        tmp_path, projections(X * 1.01, [5, 7]), projections(X, [5, 6, 7]), "--tolerance", 0.1
+    )
+    assert [call["name"] for call in found["unmatched"]] == ["Functional.linear.1.forward"]

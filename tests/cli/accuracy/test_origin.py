@@ -166,3 +166,19 @@ def test_a_file_a_rank_a_step_or_a_run_may_be_given(tmp_path):
             found = answer("compare", tmp_path / "target" / part, tmp_path / "golden" / golden, status=1)
             assert (found["origin"]["name"], found["origin"]["rank"], found["losses"]) == (name, 1, [])
     assert answer("compare", tmp_path / "target", tmp_path / "golden", "--step", 0)["dumps"] == 2
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_masks_of_each_dtypes_lowest_value_are_one(task, tmp_path):
+    def attention(dtype, scale=1):
+        lowest = float(np.finfo(dtype).min)
+        scores = np.where(X > -1, X, lowest).astype(dtype)
+        weights = np.exp(scores) * scale
+        return [
+            ("Tensor.masked_fill", [X.astype(dtype), X <= -1, lowest], scores),
+            ("Torch.exp", [scores], weights),
+        ]
+
+    compare_calls(tmp_path / "clean", attention(np.float16), attention(np.float32), task=task)
+    found, _ = compare_calls(tmp_path, attention(np.float16, 1.1), attention(np.float32), task=task, status=1)
+    assert found["origin"]["name"] == "Torch.exp.0.forward"

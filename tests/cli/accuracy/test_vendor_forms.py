@@ -70,3 +70,10 @@ def test_overflow_check_writes_the_vendors_answer(tmp_path):
         assert ours[key] == theirs[key]
     assert ours["data_info"].keys() == theirs["data_info"].keys()
     assert answer("msprobe", "overflow_check", "-i", corpus("accuracy/clean_stats_mix/target"))["files"] == []
+
+
+def test_info_and_the_summary_describe_a_dump():
+    run = corpus("accuracy/ranks2_inf_stats_l1/target")
+    found = answer("info", run)
+    assert (found["kind"], found["level"], found["ranks"]) == ("msprobe_dump", "L1", [0, 1])
+    assert "Functional.linear.6.forward" in npuscope(run, status=1).stdout

@@ -12,7 +12,7 @@ namespace npuscope::dump {
 namespace {
 
 // Ever coarser descriptions of a call. Each pairs what the finer ones left between their pairs.
-enum Likeness : std::uint8_t { values, source, shapes, module, shapes_anywhere, op, likeness_count };
+enum Likeness : std::uint8_t { values, weights, source, shapes, module, shapes_anywhere, op, likeness_count };
 
 // Values that agree to about three digits are alike.
 constexpr int kIgnoredValueBits = 43;
@@ -46,10 +46,14 @@ struct Calls {
       std::uint64_t shape = 0;
       std::uint64_t arguments = 0;
       std::uint64_t extremes = 0;
+      std::uint64_t weight_extremes = 0;
       for (const Item& item : dump.items_of(entry)) {
         if (item.kind == ItemKind::tensor) {
           shape = mixed(shape, Hash()(dump.strings[item.shape]));
-          extremes = mixed(mixed(extremes, rough(item.statistics.max)), rough(item.statistics.min));
+          const std::uint64_t own = mixed(rough(item.statistics.max), rough(item.statistics.min));
+          // Rounding changes the first input and the outputs, but not the weights between them.
+          if (extremes != 0 && item.role != Role::output) weight_extremes = mixed(weight_extremes, own);
+          extremes = mixed(extremes, own) | 1;
         } else {
           arguments = mixed(arguments, rough(item.statistics.max));
         }
@@ -64,6 +68,7 @@ struct Calls {
       keys[shapes].push_back(placed);
       keys[source].push_back(mixed(mixed(placed, arguments), entry.stack != kNone ? code[entry.stack] : 0));
       keys[values].push_back(mixed(placed, extremes));
+      keys[weights].push_back(mixed(placed, weight_extremes));
     }
   }
 
@@ -120,7 +125,7 @@ class Aligner {
     const auto next = static_cast<Likeness>(likeness + 1);
     Match done = begin;
     for (const Match match :
-         likeness == values ? unique_matches(left, right) : common_subsequence(left, right)) {
+         likeness <= weights ? unique_matches(left, right) : common_subsequence(left, right)) {
       const Match at = {begin.left + match.left, begin.right + match.right};
       align(done, at, next);
       pair(left_.entries[at.left], right_.entries[at.right]);

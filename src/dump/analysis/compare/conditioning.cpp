@@ -12,6 +12,9 @@ constexpr double kSteepestExponential = 30;
 // The largest attention score is about this many times the product of the query's and the key's rms.
 constexpr double kLargestScore = 3;
 
+// Calls on lists of tensors are looked at for each of their outputs.
+constexpr std::size_t kMostOperands = 4096;
+
 struct Operand {
   const Item* item = nullptr;
   double norm = 0;
@@ -30,7 +33,7 @@ Operand operand_of(const Comparison& comparison, const Row& row) {
 // The float tensors among the rows.
 std::vector<Operand> tensors_of(const Comparison& comparison, std::span<const Row> rows, bool outputs) {
   std::vector<Operand> tensors;
-  for (const Row& row : rows) {
+  for (const Row& row : rows.first(std::min(rows.size(), kMostOperands))) {
     const Item& item = comparison.item_of(row);
     if (item.kind == ItemKind::tensor && row.difference.roundoff > 0 &&
         (item.role == Role::output) == outputs) {
@@ -88,9 +91,11 @@ double steepness(Family family, std::span<const Operand> inputs) {
                                : std::min(kLargestScore * first.rms * inputs[1].rms, kSteepestExponential);
     case Family::quotient: {
       // The smallest divisor decides, as in Adam's step for a gradient that is all rounding error.
-      const Operand& divisor = inputs.back();
-      const double least = to_real(divisor.item->statistics.min).value_or(0);
-      return least > 0 ? divisor.rms / least : 1;
+      double widest = 1;
+      for (const Operand& divisor : inputs.subspan(inputs.size() > 1 ? 1 : 0)) {
+        widest = std::max(widest, ratio(divisor.rms, to_real(divisor.item->statistics.min).value_or(0)));
+      }
+      return widest;
     }
     case Family::power:
       return 2;

@@ -203,7 +203,7 @@ ErrorModel::Carried ErrorModel::carried_into(std::uint32_t position) const {
   const bool may_hide_kink =
       entry.kind == EntryKind::module && (is_container || carried.family == Family::other);
   carried.has_threshold =
-      carried.follows_decision ||
+      carried.follows_decision || carried.family == Family::adaptive_optimiser ||
       (entry.phase != Phase::forward && (carried.family == Family::kink || (may_hide_kink && has_kinks_)));
   return carried;
 }

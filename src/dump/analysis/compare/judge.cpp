@@ -116,6 +116,10 @@ class Judge {
 
   // An index or a truth value turns on the last bit, and a plain integer may be an address or a seed.
   bool may_flip(const Row& row, const ErrorModel::Carried& carried) const {
+    // A bias starts at zero, and its gradient may be nothing but rounding error.
+    if (carried.family == Family::adaptive_optimiser && row.difference.mismatch == Mismatch::none) {
+      return target_.shape_of(comparison_.item_of(row)).size() <= 1;
+    }
     if (row.difference.roundoff > 0 && row.difference.mismatch != Mismatch::kind) {
       return carried.follows_decision && row.difference.mismatch == Mismatch::shape;
     }

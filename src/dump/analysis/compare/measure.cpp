@@ -43,6 +43,18 @@ float beyond(float change, double slack) {
   return static_cast<float>(change - std::clamp<double>(change, -slack, slack));
 }
 
+// Each dtype has a lowest value of its own.
+bool are_unlike_masks(const Number& target, const Number& golden) {
+  return is_lowest_float(target) && is_lowest_float(golden) && target != golden;
+}
+
+// Of a masked tensor only the maximum says anything.
+Item unmasked(Item item) {
+  item.statistics = {.max = is_lowest_float(item.statistics.max) ? Number(0.0) : item.statistics.max};
+  item.details = kNone;
+  return item;
+}
+
 // A dump spells few dtypes, many times over.
 class DTypes {
  public:
@@ -140,7 +152,9 @@ class Measurer {
     if (item.kind != ItemKind::tensor) return measure_argument(item, other);
 
     Difference difference = measure_statistics(item, other);
-    if (row.tensor_pair != kNone && comparison_.tensor_pairs[row.tensor_pair].failure.empty()) {
+    if (are_unlike_masks(item.statistics.min, other.statistics.min)) {
+      difference = measure_statistics(unmasked(item), unmasked(other));
+    } else if (row.tensor_pair != kNone && comparison_.tensor_pairs[row.tensor_pair].failure.empty()) {
       use_distance(comparison_.tensor_pairs[row.tensor_pair].distance, difference);
     } else {
       use_sketches(item, other, difference);
@@ -161,6 +175,7 @@ class Measurer {
 
   Difference measure_argument(const Item& item, const Item& other) const {
     Difference difference{.basis = Basis::value};
+    if (are_unlike_masks(item.statistics.max, other.statistics.max)) return difference;
     if (const auto values = finite_pair(item.statistics.max, other.statistics.max)) {
       difference.norm = difference.peak = values->larger();
       difference.gain = values->change(values->larger());

@@ -35,7 +35,11 @@ bool names_ranks(const Dump& dump, const Item& item) {
           slot.ends_with(".group_dst") || dump.strings[item.dtype] == "torch.ProcessGroup");
 }
 
-Cell real_cell(double value) { return std::isnan(value) ? kNanCell : Cell(value); }
+// The space keeps a spreadsheet from taking "-inf" for a formula.
+Cell real_cell(double value) {
+  if (std::isinf(value)) return value > 0 ? " inf"sv : " -inf"sv;
+  return std::isnan(value) ? kNanCell : Cell(value);
+}
 
 const Number& number_of(const Item& item, Statistic which) {
   return item.kind == ItemKind::tensor ? item.statistics.*which : item.statistics.max;
@@ -149,7 +153,7 @@ Cell metric(const Comparison& comparison, const Row& row, Metric which) {
     if (which != Metric::max_error && which != Metric::max_relative_error) return kUnsupported;
     if (distance.non_finite > 0) {
       const bool is_infinite = distance.infinity_mismatches + distance.infinity_sign_mismatches > 0;
-      return is_infinite ? Cell(std::numeric_limits<double>::infinity()) : kNanCell;
+      return is_infinite ? real_cell(std::numeric_limits<double>::infinity()) : kNanCell;
     }
   }
   if (distance.nan_mismatches + distance.infinity_mismatches > 0) return {};

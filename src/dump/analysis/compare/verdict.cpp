@@ -61,7 +61,7 @@ std::string message_of(const Comparison& comparison, const Row& row) {
     case Reason::harmless:
       return fmt::format("it {}, but the call's outputs do not show that", describe(comparison, row));
     case Reason::may_flip:
-      return fmt::format("it {}, which rounding can cause in indices and in what they select",
+      return fmt::format("it {}, which rounding can cause where a sign or an order decides",
                          describe(comparison, row));
     case Reason::inherited:
       return fmt::format("it {}, as follows from an earlier difference", describe(comparison, row));

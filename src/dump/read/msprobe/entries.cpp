@@ -13,6 +13,10 @@ namespace {
 
 namespace json = simdjson::ondemand;
 
+// To make room for the items at once: a little less than is usual.
+constexpr std::size_t kBytesInARecord = 200;
+constexpr std::size_t kMostReserved = 1 << 22;
+
 struct Section {
   std::string_view key;
   std::string_view slot;
@@ -74,6 +78,9 @@ void read_entries(const std::filesystem::path& file, Dump& dump) {
     if (key == "level") dump.level = text;
     if (key == "framework") dump.framework = text;
   };
+  std::error_code unknown;
+  const std::uintmax_t bytes = std::filesystem::file_size(file, unknown);
+  if (!unknown) dump.items.reserve(std::min<std::uintmax_t>(bytes / kBytesInARecord, kMostReserved));
   RecordReader records(dump);
   const bool has_data = JsonMembers(file, dump.losses, "the entries there")
                             .read(read_setting, "data", [&](std::string_view name, json::value value) {
