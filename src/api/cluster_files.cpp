@@ -124,7 +124,7 @@ TableOf<OpRow> op_table(const char* name, std::vector<OpRow> rows) {
 }
 
 void write_op_tables(const Cluster& cluster, const sqlite::Database& database) {
-  static const profile::Packets kNoPackets;
+  static constexpr profile::Packets kNoPackets;
   using Row = const OpRow&;
   const std::vector<profile::RankTotal> totals = totals_of(cluster);
   std::vector<OpRow> ops;

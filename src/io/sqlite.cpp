@@ -103,7 +103,7 @@ std::optional<double> Statement::real(int column) const {
 Database::Database(const std::string& name, int flags, fs::path path, ErrorKind error_kind)
     : handle_(nullptr, sqlite3_close_v2), path_(std::move(path)), error_kind_(error_kind) {
   // Counting its memory would make all threads share one lock.
-  [[maybe_unused]] static const int kConfigured = sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+  [[maybe_unused]] static const int configured = sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
   sqlite3* handle = nullptr;
   const int status = sqlite3_open_v2(name.c_str(), &handle, flags | SQLITE_OPEN_NOMUTEX, nullptr);
   handle_.reset(handle);

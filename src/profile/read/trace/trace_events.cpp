@@ -88,9 +88,13 @@ Objects find_objects(std::string_view text) {
     std::uint64_t marks = (block.equal('{') | block.equal('}') | block.equal(']')) & ~quoted;
     for (; marks != 0; marks &= marks - 1) {
       const std::size_t at = offset + std::countr_zero(marks);
-      if (text[at] == '{' && depth++ == 0) start = at;
-      if (text[at] == '}' && depth > 0 && --depth == 0)
-        objects.whole.push_back(text.substr(start, at + 1 - start));
+      if (text[at] == '{') {
+        if (depth == 0) start = at;
+        ++depth;
+      } else if (text[at] == '}' && depth > 0) {
+        --depth;
+        if (depth == 0) objects.whole.push_back(text.substr(start, at + 1 - start));
+      }
       objects.has_ended = text[at] == ']' && depth == 0 && closes_events(text, at);
       if (objects.has_ended) return objects;
     }
