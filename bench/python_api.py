@@ -34,7 +34,7 @@ def median_ms(work: Callable[[], object], runs: int) -> float:
 
 
 def measure(folder: Path, runs: int) -> None:
-    profile = npuscope.open(folder)
+    profile = npuscope.Profile(folder)
     table = profile.table("op_summary")
     csv = next(folder.rglob("kernel_details.csv"))
     command: list[str | Path] = [NPUSCOPE, "layers", folder]

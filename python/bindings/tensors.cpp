@@ -4,6 +4,7 @@
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
+#include <map>
 #include <optional>
 
 #include "bindings.h"
@@ -20,15 +21,21 @@ namespace {
 constexpr std::int64_t kFewElements = 1 << 14;
 // Deeper values are null, which also ends a list that contains itself.
 constexpr int kDeepest = 32;
+constexpr std::size_t kUsualLength = 1000;
 
 // Made once, and never freed, since they would outlive the interpreter.
 struct AttributeNames {
   static nb::handle name(const char* text) { return PyUnicode_InternFromString(text); }
-  nb::handle data_ptr = name("data_ptr"), dtype = name("dtype"), is_conj = name("is_conj"),
-             is_cpu = name("is_cpu"), is_neg = name("is_neg"), nbytes = name("nbytes"),
-             requires_grad = name("requires_grad"), shape = name("shape"),
-             storage_offset = name("storage_offset"), stride = name("stride"),
-             untyped_storage = name("untyped_storage");
+  nb::handle data_ptr = name("data_ptr");
+  nb::handle dtype = name("dtype");
+  nb::handle is_cpu = name("is_cpu");
+  nb::handle is_neg = name("is_neg");
+  nb::handle nbytes = name("nbytes");
+  nb::handle requires_grad = name("requires_grad");
+  nb::handle shape = name("shape");
+  nb::handle storage_offset = name("storage_offset");
+  nb::handle stride = name("stride");
+  nb::handle untyped_storage = name("untyped_storage");
 };
 
 const AttributeNames& names() {
@@ -44,13 +51,26 @@ Shape integers(const nb::object& tuple) {
   return numbers;
 }
 
+struct TorchDType {
+  std::string name;
+  DType dtype;
+};
+
+// PyTorch's dtypes are a few objects that live as long as the process. The GIL guards the table.
+const TorchDType& dtype_of(nb::handle tensor) {
+  static std::map<PyObject*, TorchDType> known;
+  const nb::object object = tensor.attr(names().dtype);
+  if (const auto found = known.find(object.ptr()); found != known.end()) return found->second;
+  const std::string name = nb::str(object).c_str();
+  return known[object.ptr()] = {name, parse_dtype(name)};
+}
+
 // Checks the bounds, since a sharded parameter keeps its shape when its storage is freed.
-Tensor view_of(nb::handle tensor, std::string_view dtype, const Shape& shape) {
+Tensor view_of(nb::handle tensor, DType dtype, const Shape& shape) {
   const nb::object storage = tensor.attr(names().untyped_storage)();
   const void* const data = PyLong_AsVoidPtr(storage.attr(names().data_ptr)().ptr());
   const auto size = data == nullptr ? 0 : nb::cast<std::size_t>(storage.attr(names().nbytes)());
-  return {TensorBytes::borrowed(data, size), parse_dtype(dtype), shape,
-          integers(tensor.attr(names().stride)()),
+  return {TensorBytes::borrowed(data, size), dtype, shape, integers(tensor.attr(names().stride)()),
           nb::cast<std::int64_t>(tensor.attr(names().storage_offset)())};
 }
 
@@ -94,6 +114,7 @@ class ValueWriter {
 
   std::string write(nb::handle value, std::string slot, int depth) {
     slot_ = std::move(slot);
+    out_.reserve(kUsualLength);
     put(value, depth);
     return std::move(out_);
   }
@@ -134,19 +155,20 @@ class ValueWriter {
   bool put_plain_tensor(nb::handle tensor) {
     const auto holds = [](const nb::object& flag) { return flag.is(nb::handle(Py_True)); };
     if (PySequence_Contains(plain_types_.ptr(), tensor.type().ptr()) != 1) return false;
+    const TorchDType& type = dtype_of(tensor);
     if (!holds(tensor.attr(names().is_cpu)) || holds(tensor.attr(names().is_neg)()) ||
-        holds(tensor.attr(names().is_conj)())) {
+        dtype_kind(type.dtype) == DTypeKind::complex) {
       return false;
     }
     try {
-      const nb::str dtype(nb::object(tensor.attr(names().dtype)));
       const Shape shape = integers(tensor.attr(names().shape));
-      const Tensor view = view_of(tensor, dtype.c_str(), shape);
-      fmt::format_to(std::back_inserter(out_),
-                     R"({{"type": "torch.Tensor", "dtype": "{}", "shape": {}, {}, "requires_grad": {}}})",
-                     dtype.c_str(), shape_text(shape),
-                     measured_ != nullptr ? measured_->statistics(view) : unlocked_statistics_json(view),
-                     holds(tensor.attr(names().requires_grad)));
+      const Tensor view = view_of(tensor, type.dtype, shape);
+      const std::string statistics =
+          measured_ != nullptr ? measured_->statistics(view) : unlocked_statistics_json(view);
+      out_.append(R"({"type": "torch.Tensor", "dtype": ")").append(type.name);
+      out_.append(R"(", "shape": )").append(shape_text(shape)).append(", ").append(statistics);
+      out_.append(R"(, "requires_grad": )")
+          .append(holds(tensor.attr(names().requires_grad)) ? "true}" : "false}");
       return true;
     } catch (const nb::python_error& error) {
       // PyTorch's answer for a sparse, nested or wrapped tensor.
@@ -173,8 +195,7 @@ void bind_tensors(nb::module_& module) {
   nb::class_<Tensor>(module, "Tensor")
       .def("__init__",
            [](Tensor* self, nb::handle tensor) {
-             const nb::str dtype(nb::object(tensor.attr(names().dtype)));
-             new (self) Tensor(view_of(tensor, dtype.c_str(), integers(tensor.attr(names().shape))));
+             new (self) Tensor(view_of(tensor, dtype_of(tensor).dtype, integers(tensor.attr(names().shape))));
            })
       .def("statistics_json", unlocked_statistics_json)
       .def("crc32", tensor_crc32, unlocked)

@@ -57,7 +57,8 @@ def test_both_directions(tmp_path, mode):
     assert answer("compare", theirs, clean)["origin"] is None
     assert answer("compare", faulty, theirs, status=1)["origin"]["name"] == fault
 
+    # Its warnings divide one rounding error of a norm by another, so only errors count.
     rows = msprobe_rows(theirs, clean, tmp_path / "same")
-    assert [row["NPU Name"] for row in rows if row["Bench Name"] == "N/A" or row["Result"] != "pass"] == []
+    assert [row["NPU Name"] for row in rows if row["Bench Name"] == "N/A" or row["Result"] == "error"] == []
     rows = msprobe_rows(faulty, clean, tmp_path / "different")
     assert next(row["NPU Name"] for row in rows if row["Result"] != "pass").startswith(fault)

@@ -104,8 +104,6 @@ class CallSite:
             ),
             None,
         )
-        # In the backward pass, which no call encloses, a mode also sees what kernels written in Python do.
-        self.is_in_kernel = any(code.co_name == "__torch_dispatch__" for code in self._codes)
         self.is_recompute = any(
             code.co_name in ("backward", "recompute_fn") and code.co_filename.endswith("/utils/checkpoint.py")
             for code in self._codes
@@ -122,6 +120,10 @@ class CallSite:
         self.frames_json = json.dumps([frame_text(frame) for frame in callers])
         self._spelling = spelling_at(callers[0])
         code = callers[0].f_code
+        # No call encloses the backward pass, so a mode sees autograd's own calls and Python kernels there.
+        self.is_internal = code.co_filename.endswith("/torch/autograd/__init__.py") or any(
+            outer.co_name == "__torch_dispatch__" for outer in self._codes
+        )
         is_unseen = code.co_name in UNSEEN_FUNCTIONALS and code.co_filename.endswith(
             "/torch/nn/functional.py"
         )

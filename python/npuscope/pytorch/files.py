@@ -10,7 +10,7 @@ from npuscope import _core
 from npuscope.errors import OutputError
 from npuscope.pytorch.call_sites import CallSite
 from npuscope.pytorch.config import Settings
-from npuscope.pytorch.entry import Entry, quoted
+from npuscope.pytorch.entry import Entry, list_text, quoted
 
 # Dumps hold weights and training data.
 FOLDER_MODE = 0o700
@@ -133,7 +133,10 @@ class StepFiles:
                 names_at[site].append(name)
         numbered = enumerate(names_at.items(), self._stack_count)
         self._stacks.add(
-            [f'"{key}": [{json.dumps(names)}, {site.frames_json}]' for key, (site, names) in numbered]
+            [
+                f'"{key}": [{list_text([*map(quoted, names)])}, {site.frames_json}]'
+                for key, (site, names) in numbered
+            ]
         )
         self._stack_count += len(names_at)
         if self._has_parents:

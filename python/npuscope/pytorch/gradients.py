@@ -24,6 +24,8 @@ Gradients = Sequence[torch.Tensor | None]
 # Pairs of a position among a node's gradients, and the number of the argument that gets that gradient.
 Routes = list[tuple[int, int]]
 
+CAST_NODE = torch._C._functions.ToCopyBackward0
+LEAF_NODE = torch._C._functions.AccumulateGrad
 next_node_number = torch._C._autograd._get_sequence_nr
 
 
@@ -55,13 +57,9 @@ def leaving_edges(roots: list[Node], numbers: range) -> dict[Node, list[tuple[in
 
 def leaf_behind(node: Node) -> torch.Tensor | None:
     """Autocast casts a weight once for all the calls that use it, so that cast belongs to none of them."""
-    if type(node).__name__ == "ToCopyBackward0" and is_autocasting():
+    if type(node) is CAST_NODE and torch._C._is_any_autocast_enabled():
         node = node.next_functions[0][0]
-    return node.variable if type(node).__name__ == "AccumulateGrad" else None
-
-
-def is_autocasting() -> bool:
-    return bool(torch._C._is_any_autocast_enabled())
+    return node.variable if type(node) is LEAF_NODE else None
 
 
 class BackwardCall:

@@ -1,6 +1,7 @@
 """Sees every call of a PyTorch function, through the mode that PyTorch offers for that."""
 
 import functools
+import inspect
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -15,6 +16,21 @@ from npuscope.pytorch.recorder import Recorder
 RunOperator = Callable[[Operator, CallSite, Function, tuple[Any, ...], dict[str, Any]], Any]
 
 BACKWARD_PASSES = frozenset([torch.Tensor.backward, torch.autograd.backward, torch.autograd.grad])
+COLLECTIVES = (
+    *(
+        "all_reduce",
+        "reduce",
+        "broadcast",
+        "gather",
+        "scatter",
+        "send",
+        "recv",
+        "all_to_all",
+        "all_to_all_single",
+    ),
+    *("all_gather", "all_gather_into_tensor", "_all_gather_base"),
+    *("reduce_scatter", "reduce_scatter_tensor", "_reduce_scatter_base"),
+)
 # Newer releases have this; it calls a function without asking the mode again.
 redispatch = getattr(torch.overrides, "redispatch_function", None)
 
@@ -46,17 +62,30 @@ class OperatorMode(TorchFunctionMode):
         site = self._sites.at(sys._getframe(1))
         return (
             function(*args, **kwargs)
-            if site.is_in_kernel
+            if site.is_internal
             else self._run(operator, site, function, args, kwargs)
         )
 
+    def install(self) -> None:
+        expose_collectives()
+        self.__enter__()
+        torch.overrides.has_torch_function = self._has_other_torch_function
+
     def remove(self) -> None:
         """Unlike `__exit__`, this leaves in place any mode that was entered later."""
+        torch.overrides.has_torch_function = has_torch_function
         above = []
         while self in torch.overrides._get_current_function_mode_stack():
             above.append(torch.overrides._pop_mode())
         for mode in reversed(above[:-1]):
             torch.overrides._push_mode(mode)
+
+    def _has_other_torch_function(self, arguments: Any) -> bool:
+        """nn.MultiheadAttention asks this, and under a mode would leave its fused path for inference."""
+        if torch.compiler.is_compiling() or torch.overrides._get_current_function_mode() is not self:
+            return bool(has_torch_function(arguments))
+        with torch.overrides._pop_mode_temporarily():
+            return bool(has_torch_function(arguments))
 
     def _run_backward(
         self, function: Function, types: Any, args: tuple[Any, ...], kwargs: dict[str, Any]
@@ -90,3 +119,16 @@ def overridable(function: Function, name: str) -> Function:
 
     visible.npuscope_name = name  # type: ignore[attr-defined]
     return visible
+
+
+@functools.cache
+def expose_collectives() -> None:
+    """Shows modes the collectives that PyTorch does not: in older releases all, and later the old names.
+
+    isend and irecv must stay as they are, since `P2POp` recognises them by identity.
+    """
+    for name in COLLECTIVES:
+        function: Any = getattr(torch.distributed, name, None)
+        code = getattr(inspect.unwrap(function), "__code__", None)
+        if code is not None and "handle_torch_function" not in code.co_names:
+            setattr(torch.distributed, name, overridable(function, f"Distributed.{name}"))

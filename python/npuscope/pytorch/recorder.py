@@ -22,7 +22,7 @@ from npuscope.pytorch.values import other_text, value_text
 # Statistics are read back from a device once this many tensors wait.
 DEVICE_BATCH = 4096
 # Entries that come faster than this share a write.
-WRITE_INTERVAL_S = 0.001
+WRITE_INTERVAL_S = 0.005
 
 
 def tell(message: str) -> None:

@@ -71,7 +71,7 @@ class Step:
         if level in ("L0", "mix"):
             self._modules.attach(stems_of(models, is_list=not isinstance(model, Module)))
         if level in ("L1", "mix"):
-            self._mode.__enter__()
+            self._mode.install()
 
     def stop(self) -> None:
         if not self.is_started:

@@ -78,6 +78,14 @@ def test_losses_and_gradients_are_bit_identical(tmp_path, model, config, autocas
     assert bool(read(tmp_path / "dump", step=1)["data"]) == (config in ("mix", "tensors"))
 
 
+def test_inference_keeps_its_fused_path(tmp_path):
+    layer, x, results = nn.TransformerEncoderLayer(8, 2, batch_first=True).eval(), torch.randn(4, 3, 8), []
+    with torch.inference_mode():
+        entries = record(tmp_path / "dump", lambda: results.append(layer(x)))
+        assert torch.equal(results[0], layer(x))
+    assert list(entries) == ["Torch._transformer_encoder_layer_fwd.0.forward"]
+
+
 def test_each_use_of_a_cached_autocast_weight_has_its_own_gradient(tmp_path):
     layer, x = nn.Linear(4, 4, bias=False), torch.ones(2, 3, 4)
 
@@ -94,7 +102,7 @@ def test_nothing_stays_attached_while_idle(tmp_path):
     debugger = PrecisionDebugger(dump_path=tmp_path, level="mix", step=[1])
     for step in range(3):
         debugger.start(model)
-        assert torch.overrides.has_torch_function((model.text,)) == (step == 1)
+        assert torch.overrides.has_torch_function_unary(model.text) == (step == 1)
         assert bool(model.head._forward_hooks) == (step == 1)
         model().backward()
         debugger.stop()
@@ -118,6 +126,7 @@ def test_a_watched_model_can_be_copied_and_errors_pass_through(tmp_path):
 def test_two_gloo_ranks(tmp_path):
     source = """
         import sys, torch, torch.distributed as dist, torch.multiprocessing as processes
+        from torch.distributed._tensor import DTensor, Shard, init_device_mesh
         from support.recording import Transformer
         from npuscope.pytorch import PrecisionDebugger
 
@@ -140,6 +149,8 @@ def test_two_gloo_ranks(tmp_path):
             dist.all_reduce(total, async_op=True).wait()
             total.mul_(10)
             dist.all_gather([torch.empty(2), torch.empty(2)], total, group=dist.group.WORLD)
+            dist.all_gather_into_tensor(torch.empty(4), total)
+            DTensor.from_local(total, init_device_mesh("cpu", (2,)), [Shard(0)]).neg()
             dist.send(total, dst=1) if rank == 0 else dist.recv(total, 0)
             if debugger:
                 debugger.step()
@@ -165,6 +176,13 @@ def test_two_gloo_ranks(tmp_path):
     gathered = first["Distributed.all_gather.0.forward"]
     assert gathered["input_args"][0] is None and gathered["input_kwargs"]["group"]["group_ranks"] == [0, 1]
     assert [item["Max"] for item in gathered["output"][0]] == [30, 30]
+    assert first["Distributed.all_gather_into_tensor.0.forward"]["output"][0]["Mean"] == 30
+    sharded = first["Tensor.neg.0.forward"]["output"][0]
+    assert (sharded["Max"], sharded["device_mesh"], sharded["placements"]) == (
+        -30,
+        [0, 1],
+        [{"Shard": {"dim": 0}}],
+    )
     assert first["Distributed.send.0.forward"]["input_kwargs"] == {"dst": {"type": "int", "value": 1}}
     assert second["Distributed.recv.0.forward"]["input_args"] == [None, {"type": "int", "value": 0}]
 
