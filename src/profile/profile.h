@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <functional>
 #include <limits>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -28,6 +29,24 @@ inline constexpr std::uint32_t kNone = std::numeric_limits<std::uint32_t>::max()
 // The `OpInfo::core` of communication operators.
 inline constexpr std::string_view kCommunicationCore = "COMMUNICATION";
 
+// When the profiler ran.
+struct Recording {
+  Nanos begin = 0;
+  // Absent after a crash.
+  std::optional<Nanos> end;
+};
+
+// The process that was profiled. Only a raw capture tells.
+struct Session {
+  std::uint32_t process_id = 0;
+  std::string process_name;
+  std::string host_name;
+  std::string host_uid;
+  // The rank that the profile states, which is not always the number that a command gives it.
+  std::optional<std::uint32_t> rank;
+  std::optional<Recording> recording;
+};
+
 struct Device {
   std::uint32_t id = 0;
   std::string chip;
@@ -35,6 +54,7 @@ struct Device {
   std::uint32_t cube_cores = 0;
   std::uint32_t vector_cores = 0;
   double core_mhz = 0;
+  std::optional<Recording> recording;
 };
 
 // One side's tensors in the vendor's spelling: ";" between tensors, "," between dimensions, no quotes.
@@ -62,6 +82,7 @@ struct OpInfo {
   std::uint32_t mix_blocks = 0;
   TensorList inputs;
   TensorList outputs;
+  StringId attributes{};
 
   bool operator==(const OpInfo&) const = default;
 };
@@ -109,6 +130,8 @@ struct Task {
   std::uint32_t batch = 0;
   std::uint32_t context = kNone;
   std::uint32_t call = kNone;
+  // In `copies`, if it is an asynchronous copy.
+  std::uint32_t copy = kNone;
   std::uint16_t device = 0;
   // Its sub-tasks, which have a context, stand for it.
   bool has_subtasks = false;
@@ -116,6 +139,15 @@ struct Task {
   bool is_wrapper = false;
 
   Nanos end() const { return start + duration; }
+};
+
+struct Copy {
+  // The device's name for the task.
+  StringId engine{};
+  // The vendor's number, such as 1 for "host to device".
+  std::uint16_t direction = 0;
+  // Absent if the capture has no record of it, and then the direction means nothing.
+  std::optional<std::uint64_t> bytes;
 };
 
 // A call into CANN on the host.
@@ -222,6 +254,13 @@ struct Profile {
   std::vector<Table> side_tables;
   // The device that api_statistic names instead of "host", as the vendor's does for some chips.
   std::optional<std::uint32_t> call_device;
+
+  Session session;
+  std::vector<Copy> copies;
+  // A graph's own number for a physical stream.
+  std::map<std::uint32_t, std::uint32_t> logical_streams;
+  // Like `counters`, for units that their kind of core does not use. Only the vendor's database has these.
+  std::vector<Counter> unlisted_counters;
 
   // Files of a kind that no reader knows.
   std::vector<std::filesystem::path> unread_files;

@@ -46,7 +46,7 @@ std::optional<RankSource> recognise(const fs::path& folder, const std::vector<Fo
     const auto rank = stated_rank(side);
     return RankSource{folder, "capture", rank, [folder, rank](const ReadOptions& options) {
                         Profile profile = read_capture(folder, options);
-                        profile.rank = rank;
+                        profile.rank = profile.session.rank = rank;
                         return profile;
                       }};
   }

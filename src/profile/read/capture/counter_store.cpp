@@ -48,6 +48,7 @@ void add_side(std::vector<Counter>& columns, const Store& store, CoreKind core, 
   columns.push_back(side_column(store, core, prefix + "total_cycles", "The cycles of all its blocks",
                                 [](const CounterSample& sample) { return sample.cycles; }));
   for (const Metric& metric : plan.metrics) {
+    if (!metric.is_listed) continue;
     const BoundMetric bound(metric, plan.events, core_mhz);
     if (metric.formula == Formula::absent) {
       columns.push_back({prefix + metric.name, meaning_of(metric.formula), false,
@@ -107,6 +108,21 @@ std::vector<Counter> counter_columns(const Store& store, const Chip& chip,
     columns.push_back(side_column(store, CoreKind::cube, "cube_utilization(%)",
                                   "The share of all cube cores' cycles that the operator used",
                                   [](const CounterSample& sample) { return sample.cube_use; }));
+  }
+  return columns;
+}
+
+std::vector<Counter> unlisted_columns(const Store& store, const std::array<CounterPlan, 2>& plans,
+                                      const Device& device) {
+  std::vector<Counter> columns;
+  for (const CoreKind core : {CoreKind::cube, CoreKind::vector}) {
+    const CounterPlan& plan = plans.at(static_cast<std::size_t>(core));
+    for (const Metric& metric : plan.metrics) {
+      const BoundMetric bound(metric, plan.events, device.core_mhz);
+      if (metric.is_listed || !bound.is_recorded()) continue;
+      columns.push_back(side_column(store, core, (core == CoreKind::cube ? "aic_" : "aiv_") + metric.name,
+                                    meaning_of(metric.formula), bound));
+    }
   }
   return columns;
 }

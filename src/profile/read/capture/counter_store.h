@@ -66,5 +66,7 @@ struct CounterPlan {
 // The vendor's columns, in its order.
 std::vector<Counter> counter_columns(const std::shared_ptr<const CounterStore>& store, const Chip& chip,
                                      const std::array<CounterPlan, 2>& plans, const Device& device);
+std::vector<Counter> unlisted_columns(const std::shared_ptr<const CounterStore>& store,
+                                      const std::array<CounterPlan, 2>& plans, const Device& device);
 
 }  // namespace npuscope::profile::capture

@@ -43,7 +43,7 @@ class Collector {
     if (std::ranges::all_of(samples, &FrequencySample::mhz)) frequencies_ = samples;
     for (std::size_t core = 0; core < plans.size(); ++core) {
       for (const Metric& metric : plans[core].metrics) {
-        if (metric.formula == Formula::time)
+        if (metric.is_listed && metric.formula == Formula::time)
           pipe_times_[core].emplace_back(metric, plans[core].events, device.core_mhz);
       }
     }
@@ -179,8 +179,9 @@ void add_counters(const Sides& sides, IdPacking packing, Profile& profile) {
                         "the counters overflowed, or claim more than twice the time that the task took",
                         "those operators' counter cells, which are N/A"});
   }
-  if (!store->samples.empty())
-    profile.counters = counter_columns(store, *first.chip, plans, profile.devices.front());
+  if (store->samples.empty()) return;
+  profile.counters = counter_columns(store, *first.chip, plans, profile.devices.front());
+  profile.unlisted_counters = unlisted_columns(store, plans, profile.devices.front());
 }
 
 }  // namespace npuscope::profile::capture

@@ -119,7 +119,24 @@ void read_nodes(const Side& host, HostRecords& records, Losses& losses) {
                  record.get<uint32_t, 44>(), record.get<uint32_t, 48>() != 0, series.is_aging};
     return true;
   };
-  Decoder(host, losses).read<64>("compact.node_basic_info", kNamesAndShapes, records.nodes, decode);
+  const auto decode_attributes = [](Compact record, AttributeInfo& row, const Series&) {
+    row.name_hash = record.get<uint64_t, 24>();
+    row.text_hash = record.get<uint64_t, 36>();
+    return true;
+  };
+  Decoder decoder(host, losses);
+  decoder.read<64>("compact.node_basic_info", kNamesAndShapes, records.nodes, decode);
+  decoder.read<64>("compact.node_attr_info", "operators' attributes", records.attributes, decode_attributes);
+}
+
+void read_copies(const Side& host, HostRecords& records, Losses& losses) {
+  const auto decode = [](Compact record, CopyInfo& row, const Series&) {
+    row.bytes = record.get<uint64_t, 24>();
+    row.most_bytes_a_task = record.get<uint64_t, 32>();
+    row.direction = record.get<uint16_t, 40>();
+    return true;
+  };
+  Decoder(host, losses).read<64>("compact.memcpy_info", "the sizes of copies", records.copies, decode);
 }
 
 void read_tensors(const Side& host, HostRecords& records, Losses& losses) {
@@ -229,7 +246,17 @@ void read_graphs(const Side& host, HostRecords& records, Losses& losses) {
     row.device = record.get<uint16_t, 32>();
     return true;
   };
+  const auto decode_logical = [](Additional record, LogicalStream& row, const Series&) {
+    ByteCursor ids(record.bytes<32>());
+    const auto count = record.get<uint32_t, 28>();
+    if (count > ids.remaining() / sizeof(uint32_t)) return false;
+    row.id = record.get<uint32_t, 24>();
+    for (uint32_t index = 0; index < count; ++index) row.physical.push_back(*ids.read<uint32_t>());
+    return true;
+  };
   Decoder decoder(host, losses);
+  decoder.read<256>("additional.logic_stream_info", "the timeline's streams", records.logical_streams,
+                    decode_logical);
   decoder.read<256>("additional.graph_id_map", "models' names", records.model_names, decode_name);
   decoder.read<64>("compact.capture_stream_info", "model ids", records.captured_streams, decode_stream);
   read_captured_ops(host, "additional.capture_op_info", kHostFraming<256>, records, losses);
@@ -253,8 +280,9 @@ void read_dpu_tracks(const Side& host, HostRecords& records, Losses& losses) {
 
 HostRecords read_host_records(const Side& host, Losses& losses) {
   // Each fills members of its own.
-  constexpr std::array kReaders = {read_calls,    read_tracks,        read_tensors, read_nodes,
-                                   read_contexts, read_communication, read_graphs,  read_dpu_tracks};
+  constexpr std::array kReaders = {read_calls,  read_tracks,     read_tensors,
+                                   read_nodes,  read_contexts,   read_communication,
+                                   read_graphs, read_dpu_tracks, read_copies};
   HostRecords records;
   std::array<Losses, kReaders.size()> found;
   parallel_for(kReaders.size(), [&](std::size_t index) { kReaders[index](host, records, found[index]); });

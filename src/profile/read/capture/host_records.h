@@ -61,6 +61,27 @@ struct TensorInfo {
   StringId bytes{};
 };
 
+struct AttributeInfo {
+  Ticks time = 0;
+  std::uint64_t name_hash = 0;
+  std::uint64_t text_hash = 0;
+  std::uint32_t thread = 0;
+};
+
+// An asynchronous copy. It has the thread and time of its tasks, of which a large one needs several.
+struct CopyInfo {
+  Ticks time = 0;
+  std::uint64_t bytes = 0;
+  std::uint64_t most_bytes_a_task = 0;
+  std::uint32_t thread = 0;
+  std::uint16_t direction = 0;
+};
+
+struct LogicalStream {
+  std::uint32_t id = 0;
+  std::vector<std::uint32_t> physical;
+};
+
 struct ContextInfo {
   Ticks time = 0;
   std::uint64_t name_hash = 0;
@@ -143,6 +164,9 @@ struct HostRecords {
   std::vector<NodeInfo> nodes;
   std::vector<TensorInfo> tensors;
   StringPool tensor_bytes;
+  std::vector<AttributeInfo> attributes;
+  std::vector<CopyInfo> copies;
+  std::vector<LogicalStream> logical_streams;
   std::vector<ContextInfo> contexts;
   std::vector<std::uint32_t> context_ids;
   std::vector<TransferInfo> transfers;

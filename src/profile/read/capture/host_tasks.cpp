@@ -30,6 +30,7 @@ struct RuntimeType {
   bool is_simt = false;
   bool is_ffts_plus = false;
   bool is_stars_common = false;
+  bool is_copy = false;
 };
 
 RuntimeType classify(StringId id, StringPool& strings) {
@@ -48,7 +49,8 @@ RuntimeType classify(StringId id, StringPool& strings) {
                    .is_mixed = name.starts_with("KERNEL_MIX_"),
                    .is_simt = name == "KERNEL_SIMT",
                    .is_ffts_plus = name == "FFTS_PLUS",
-                   .is_stars_common = name == "STARS_COMMON"};
+                   .is_stars_common = name == "STARS_COMMON",
+                   .is_copy = name == "MEMCPY_ASYNC"};
   for (const auto& [kernel, core, communication_core] : kCores) {
     if (kernel != name) continue;
     type.core = strings.intern(core);
@@ -84,6 +86,9 @@ class Linker {
       next += tracks.size();
     }
     add_dpu_tasks();
+    for (const LogicalStream& stream : records_.logical_streams) {
+      for (const std::uint32_t physical : stream.physical) profile_.logical_streams[physical] = stream.id;
+    }
     profile_.losses.add({"missing_node_info",
                          without_node_info_,
                          "operator",
@@ -106,6 +111,7 @@ class Linker {
     for (const TaskTrack& track : tracks) {
       if (set_aside(track)) continue;
       HostTask task = plain_task(track);
+      if (type_of(track).is_copy) task.copy = add_copy(track);
       const std::uint32_t model = models.innermost(track.time);
       const std::uint32_t node = nodes.innermost(track.time);
       const std::uint32_t transfer = transfers.innermost(track.time);
@@ -172,6 +178,18 @@ class Linker {
             .is_kernel = type.is_kernel};
   }
 
+  std::uint32_t add_copy(const TaskTrack& track) {
+    Copy& copy = profile_.copies.emplace_back();
+    const auto copies = of_thread(records_.copies, track.thread);
+    const auto info = std::ranges::lower_bound(copies, track.time, {}, &CopyInfo::time);
+    if (info != copies.end() && info->time == track.time) {
+      copy.direction = info->direction;
+      copy.bytes = std::min(info->bytes, info->most_bytes_a_task);
+      info->bytes -= *copy.bytes;
+    }
+    return profile_.copies.size() - 1;
+  }
+
   bool is_compute(const RuntimeType& type, const Surroundings& around) {
     if (around.node == nullptr) return false;
     if (!type.is_kernel && !type.is_stars_common && (!type.is_ffts_plus || around.transfer != nullptr))
@@ -204,6 +222,9 @@ class Linker {
     }
     if (has_details_ && contents.tensors != kNone) {
       descriptions_.set_tensors(info, records_.tensors[contents.tensors].bytes, records_.tensor_bytes);
+    }
+    if (has_details_ && contents.attributes != kNone) {
+      info.attributes = names_.of_hash(records_.attributes[contents.attributes].text_hash);
     }
     if (around.transfer != nullptr) info.name = names_.of_hash(around.transfer->item);
     store(task, track, info);

@@ -31,6 +31,8 @@ struct HostTask {
   std::uint32_t call = kNone;
   // In `HostTasks::transfer_calls`.
   std::uint32_t transfer_call = kNone;
+  // In `Profile::copies`.
+  std::uint32_t copy = kNone;
   std::uint32_t task_id = 0;
   Contexts contexts;
   std::uint16_t device = 0;
@@ -75,7 +77,8 @@ struct HostTasks {
 };
 
 // Ties each task to the calls around it and to the records inside those. Adds the profile's descriptions,
-// models and DPU tasks. Calls are numbered as in `records.calls`, and the result points into `records`.
+// models, copies and DPU tasks. Calls are numbered as in `records.calls`, and the result points into
+// `records`.
 HostTasks link_host_tasks(const Side& host, HostRecords& records, Names& names, Profile& profile);
 
 }  // namespace npuscope::profile::capture

@@ -22,8 +22,9 @@ class Columns {
   std::vector<Metric> take() { return std::move(metrics_); }
 
   void add(std::string name, Formula formula, Events events, On on = On::both) {
-    if (chip_.has_two_sides() && on != On::both && (on == On::cube) != (core_ == CoreKind::cube)) return;
-    metrics_.push_back({std::move(name), formula, std::move(events)});
+    const bool is_listed =
+        !chip_.has_two_sides() || on == On::both || (on == On::cube) == (core_ == CoreKind::cube);
+    metrics_.push_back({std::move(name), formula, std::move(events), is_listed});
   }
   void ratio(const std::string& unit, Events events, On on = On::both) {
     add(unit + "_ratio", Formula::ratio, std::move(events), on);

@@ -37,10 +37,12 @@ struct Metric {
   std::string name;
   Formula formula = Formula::amount;
   std::vector<EventWeight> events;
+  // Its unit belongs to this kind of core, so op_summary has the column.
+  bool is_listed = true;
 };
 
 // The columns of a metric set, such as "PipeUtilization", in the vendor's order. On a chip with two sides
-// they are those of the given kind of core. `events` is the list that the capture recorded.
+// those of the given kind of core are listed. `events` is the list that the capture recorded.
 std::vector<Metric> metrics_of(const Chip& chip, CoreKind core, std::string_view set,
                                const std::vector<std::uint16_t>& events);
 

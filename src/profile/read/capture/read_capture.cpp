@@ -23,13 +23,27 @@ namespace {
 Device describe(const Side& side) {
   const Value& info = side.info["DeviceInfo"].at(0);
   const double mhz = info["aic_frequency"].real().value_or(0);
-  return {*side.device, std::string(side.chip->name),
+  return {*side.device,
+          std::string(side.chip->name),
           static_cast<std::uint16_t>(info["ai_core_num"].integer().value_or(0)),
-          static_cast<std::uint16_t>(info["aiv_num"].integer().value_or(0)), mhz >= 1 && mhz < 1e6 ? mhz : 0};
+          static_cast<std::uint16_t>(info["aiv_num"].integer().value_or(0)),
+          mhz >= 1 && mhz < 1e6 ? mhz : 0,
+          Recording{side.collection_begin, side.collection_end}};
+}
+
+Session session_of(const Side& side) {
+  const Value& uid = side.info["hostUid"];
+  return {
+      .process_id = static_cast<std::uint32_t>(side.info["pid"].integer().value_or(0)),
+      .process_name = std::string(side.info["pid_name"].text()),
+      .host_name = std::string(side.info["hostname"].text()),
+      .host_uid = uid.text().empty() ? std::to_string(uid.integer().value_or(0)) : std::string(uid.text()),
+      .recording = Recording{side.collection_begin, side.collection_end}};
 }
 
 void describe_capture(const Sides& sides, Profile& profile) {
   const Side& any = sides.any();
+  profile.session = session_of(sides.host ? *sides.host : any);
   profile.level = any.level();
   if (!profile.level && sides.host) profile.level = sides.host->bytes("compact.node_basic_info") > 0 ? 1 : 0;
   profile.has_contexts = any.chip->has_contexts();

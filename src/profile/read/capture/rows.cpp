@@ -106,6 +106,8 @@ void add_tasks(const DeviceLog& device, const HostTasks& host, const HostRecords
       task.type = launch->type;
       task.model = launch->model;
       task.call = launch->call;
+      task.copy = launch->copy;
+      if (task.copy != kNone) profile.copies[task.copy].engine = device_types.of(run);
       if (is_described(run, *launch, records)) task.info = launch->info;
     }
     if (task.type == StringId::none || task.type == ffts_plus) task.type = device_types.of(run);

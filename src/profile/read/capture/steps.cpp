@@ -108,10 +108,12 @@ void keep_ops(Profile& profile, Keep keep) {
     old_rows->push_back(row);
   }
   profile.ops.resize(old_rows->size());
-  for (Counter& counter : profile.counters) {
-    counter.value = [old_rows, value = std::move(counter.value)](std::size_t op) {
-      return value((*old_rows)[op]);
-    };
+  for (std::vector<Counter>* counters : {&profile.counters, &profile.unlisted_counters}) {
+    for (Counter& counter : *counters) {
+      counter.value = [old_rows, value = std::move(counter.value)](std::size_t op) {
+        return value((*old_rows)[op]);
+      };
+    }
   }
   for (Collective& collective : profile.collectives) collective.op = new_rows[collective.op];
   std::erase_if(profile.collectives, [](const Collective& collective) { return collective.op == kNone; });

@@ -40,6 +40,7 @@ void ThreadCalls::attach_to_nodes(const HostRecords& records, std::uint32_t thre
   attach(records.nodes, &NodeContents::node,
          [](Enclosure& enclosure, const NodeInfo& row) { return enclosure.innermost(row.time); });
   attach(records.tensors, &NodeContents::tensors, by_name);
+  attach(records.attributes, &NodeContents::attributes, by_name);
   attach(records.contexts, &NodeContents::contexts, [&](Enclosure& enclosure, const ContextInfo& row) {
     return row.level == kCommunicationLevel ? kNone : by_name(enclosure, row);
   });

@@ -14,6 +14,7 @@ namespace npuscope::profile::capture {
 struct NodeContents {
   std::uint32_t node = kNone;
   std::uint32_t tensors = kNone;
+  std::uint32_t attributes = kNone;
   std::uint32_t contexts = kNone;
   std::uint32_t collective = kNone;
 };
