@@ -11,6 +11,7 @@
 #include "io/json_writer.h"
 #include "io/sqlite.h"
 #include "io/table_file.h"
+#include "profile/tables/communication_json.h"
 
 namespace npuscope::api {
 
@@ -261,10 +262,6 @@ std::string rank_tuple(const std::vector<std::uint32_t>& ranks) {
 }
 
 std::string step_key(profile::StepId step) { return step ? fmt::format("step{}", *step) : "step"; }
-
-double waiting_ratio(double waited_ms, const CommunicationOp& op) {
-  return waited_ms + op.transit_ms > 0 ? waited_ms / (waited_ms + op.transit_ms) : 0;
-}
 
 void write_cluster_files(const Cluster& cluster, const ClusterOptions& options, OutputSet& outputs) {
   const std::filesystem::path& folder = options.output;

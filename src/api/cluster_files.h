@@ -21,7 +21,4 @@ void write_matrix_json(const profile::Cluster& cluster, const std::filesystem::p
 std::string rank_tuple(const std::vector<std::uint32_t>& ranks);
 // "step13", or "step" without steps.
 std::string step_key(profile::StepId step);
-// Of the time that an operator waited or sent, the share of `waited_ms`.
-double waiting_ratio(double waited_ms, const profile::CommunicationOp& op);
-
 }  // namespace npuscope::api

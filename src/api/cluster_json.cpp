@@ -5,8 +5,8 @@
 
 #include "api/cluster_files.h"
 #include "base/parallel.h"
-#include "io/json_writer.h"
-#include "io/number_text.h"
+#include "io/json_members.h"
+#include "profile/tables/communication_json.h"
 
 // The two large files. They nest rank set, step and entry, and are written in pieces on all threads.
 namespace npuscope::api {
@@ -16,90 +16,14 @@ namespace {
 using profile::Cluster;
 using profile::ClusterGroup;
 using profile::CommunicationOp;
+using profile::kRatioDecimals;
 using profile::StepId;
 
-constexpr int kRatioDecimals = 4;
 constexpr std::size_t kItemsInAPiece = 1024;
 
-// The members of one JSON object.
-class Members {
- public:
-  explicit Members(TextBuffer& out) : out_(out) { out_.put('{'); }
-  Members(const Members&) = delete;
-  Members& operator=(const Members&) = delete;
-  ~Members() { out_.put('}'); }
-
-  // For a name that needs no escapes.
-  TextBuffer& key(std::string_view name) {
-    out_.put(std::exchange(is_first_, false) ? "\"" : ", \"");
-    out_.put(name);
-    out_.put("\": ");
-    return out_;
-  }
-  TextBuffer& foreign_key(std::string_view name) {
-    if (!std::exchange(is_first_, false)) out_.put(", ");
-    put_json_string(out_, name);
-    out_.put(": ");
-    return out_;
-  }
-  void number(std::string_view name, double value, std::optional<int> decimals = std::nullopt) {
-    key(name);
-    if (value == 0) return out_.put('0');
-    out_.advance_to(write_real(out_.reserve(kLongestNumber), value, decimals));
-  }
-
- private:
-  TextBuffer& out_;
-  bool is_first_ = true;
-};
-
-void put_times(TextBuffer& out, const CommunicationOp& op, bool is_total) {
-  Members times(out);
-  if (!is_total)
-    out.advance_to(write_microseconds(times.key("Start Timestamp(us)").reserve(kLongestNumber), op.start));
-  times.number("Elapse Time(ms)", op.elapsed_ms);
-  times.number("Transit Time(ms)", op.transit_ms);
-  times.number("Wait Time(ms)", op.wait_ms);
-  times.number("Synchronization Time(ms)", op.synchronization_ms);
-  times.number("Idle Time(ms)", op.idle_ms());
-  times.number("Wait Time Ratio", waiting_ratio(op.wait_ms, op), kRatioDecimals);
-  times.number("Synchronization Time Ratio", waiting_ratio(op.synchronization_ms, op), kRatioDecimals);
-}
-
-void put_transfer(TextBuffer& out, const profile::Transfer& transfer, bool is_total) {
-  Members figures(out);
-  figures.number("Transit Size(MB)", transfer.traffic.megabytes);
-  figures.number("Transit Time(ms)", transfer.traffic.ms);
-  figures.number("Bandwidth(GB/s)", transfer.traffic.gigabytes_per_second(), kRatioDecimals);
-  if (!is_total) figures.number("Large Packet Ratio", transfer.large_packet_ratio, kRatioDecimals);
-  Members sizes(figures.key("Size Distribution"));
-  for (const profile::Packets& packets : transfer.packets) {
-    // The key is a number as Python prints it.
-    std::string size = fmt::to_string(packets.megabytes_each);
-    if (size.find_first_of(".e") == std::string::npos) size += ".0";
-    sizes.key(size).put('[');
-    out.advance_to(write_integer(out.reserve(kLongestNumber), static_cast<std::int64_t>(packets.count)));
-    out.put(", ");
-    out.advance_to(write_real(out.reserve(kLongestNumber), packets.ms, std::nullopt));
-    out.put(']');
-  }
-}
-
 void put_op(Members& ranks, const profile::RankSummary& rank, const CommunicationOp& op, bool is_total) {
-  static const profile::Transfer kUnused;
-  Members parts(ranks.key(fmt::format_int(rank.rank).c_str()));
-  put_times(parts.key("Communication Time Info"), op, is_total);
-  Members transports(parts.key("Communication Bandwidth Info"));
-  const auto& listed = rank.communication.transports;
-  for (const std::string& transport : listed) {
-    const auto transfer = std::ranges::find(op.transfers, transport, &profile::Transfer::transport);
-    put_transfer(transports.foreign_key(transport), transfer == op.transfers.end() ? kUnused : *transfer,
-                 is_total);
-  }
-  for (const profile::Transfer& transfer : op.transfers) {
-    if (std::ranges::count(listed, transfer.transport) == 0)
-      put_transfer(transports.foreign_key(transfer.transport), transfer, is_total);
-  }
+  put_communication_op(ranks.key(fmt::format_int(rank.rank).c_str()), op, rank.communication.transports,
+                       is_total);
 }
 
 void put_links(TextBuffer& out, const std::vector<profile::GlobalLink>& links) {

@@ -10,6 +10,8 @@
 #include "base/text.h"
 #include "io/table_file.h"
 #include "io/xlsx_writer.h"
+#include "profile/analysis/device_work.h"
+#include "profile/database/vendor_database.h"
 #include "profile/tables/tables.h"
 
 namespace npuscope::api {
@@ -48,6 +50,7 @@ profile::ReadOptions read_options(const ExportOptions& options) {
   read.model_id = as_id(options.model_id, "--model-id");
   read.iteration_id =
       as_id(options.iteration_id ? options.iteration_id : options.profiles.step, "--iteration-id");
+  if (options.format == "db") read.host = true;
   for (const profile::TableKind& kind : profile::table_kinds()) {
     if (!is_chosen(options, kind.name)) continue;
     read.counters |= kind.needs.counters;
@@ -126,12 +129,22 @@ RankResult write_rank(const profile::SharedProfile& profile, const ExportOptions
   return result;
 }
 
+RankResult write_database(profile::Profile& profile, const fs::path& folder, OutputSet& outputs) {
+  profile::derive_tasks(profile);
+  const fs::path path = folder / "msprof.db";
+  const std::size_t rows = profile::database::write_msprof_database(outputs, path, profile);
+  return {{{*profile.rank, "msprof", rows, path}}, profile.notes};
+}
+
 }  // namespace
 
 Answer export_tables(const ExportOptions& options) {
-  if (options.format != "csv" && options.format != "json" && options.format != "xlsx") {
-    throw usage_error(fmt::format("there is no format {}; choose csv, json or xlsx", options.format));
+  if (options.format != "csv" && options.format != "json" && options.format != "xlsx" &&
+      options.format != "db") {
+    throw usage_error(fmt::format("there is no format {}; choose csv, json, xlsx or db", options.format));
   }
+  if (options.format == "db" && !options.tables.empty())
+    throw usage_error("a database has the vendor's own tables, all of them; leave out --tables");
   const profile::ReadOptions read = read_options(options);
   const std::vector<RankSource> sources = choose_ranks(options.profiles, profile::Prefer::raw);
   const std::vector<fs::path> folders = folders_of(sources, options.output);
@@ -143,6 +156,8 @@ Answer export_tables(const ExportOptions& options) {
   std::vector<RankResult> results(sources.size());
   for_each_profile(sources, read, std::nullopt, answer.losses,
                    [&](std::size_t index, profile::Profile& profile) {
+                     if (options.format == "db")
+                       return void(results[index] = write_database(profile, folders[index], outputs));
                      results[index] = write_rank(std::make_shared<const profile::Profile>(std::move(profile)),
                                                  options, folders[index], outputs);
                    });
@@ -156,7 +171,9 @@ Answer export_tables(const ExportOptions& options) {
       if (std::ranges::count(notes, note) == 0) notes.push_back(std::move(note));
     }
   }
-  answer.say(fmt::format("Wrote {} to {}", counted(files.size(), "table"), options.output.native()));
+  answer.say(fmt::format("Wrote {} to {}",
+                         counted(files.size(), options.format == "db" ? "database" : "table"),
+                         options.output.native()));
   const Table table = TableOf<Written>("files", "The files that were written", std::move(files))
                           .add({"rank", "The rank"}, &Written::rank)
                           .add({"table", "The table"}, &Written::table)

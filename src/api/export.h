@@ -16,7 +16,7 @@ struct ExportOptions {
   std::filesystem::path output;
   // Empty for all.
   std::vector<std::string> tables;
-  // "csv", "json" or "xlsx".
+  // "csv", "json", "xlsx", or "db" for the vendor's database.
   std::string format = "csv";
   std::optional<std::int64_t> model_id;
   std::optional<std::int64_t> iteration_id;

@@ -22,7 +22,7 @@ Command export_command() {
               {.names = "--format",
                .target = &options->format,
                .help = "The files' format (default: csv)",
-               .choices = {"csv", "json", "xlsx"}},
+               .choices = {"csv", "json", "xlsx", "db"}},
               {.names = "--rank",
                .target = &options->profiles.ranks,
                .help = "Only these ranks",

@@ -52,16 +52,7 @@ class OpTasks {
   }
 
   void finish(std::vector<Link>& links) {
-    for (Transfer& transfer : op_.transfers) {
-      const double large_size = transfer.transport == "RDMA" ? kLargeRdmaMegabytes : kLargeCopyMegabytes;
-      double all = 0;
-      double large = 0;
-      for (const Packets& packets : transfer.packets) {
-        all += static_cast<double>(packets.count);
-        large += packets.megabytes_each > large_size ? static_cast<double>(packets.count) : 0;
-      }
-      if (all > 0) transfer.large_packet_ratio = large / all;
-    }
+    for (Transfer& transfer : op_.transfers) set_large_packet_ratio(transfer);
     for (auto& [ranks, link] : links_) links.push_back(std::move(link));
   }
 
@@ -137,6 +128,29 @@ Communication from_rows(const Profile& profile) {
 }
 
 }  // namespace
+
+void set_large_packet_ratio(Transfer& transfer) {
+  const double large_size = transfer.transport == "RDMA" ? kLargeRdmaMegabytes : kLargeCopyMegabytes;
+  double all = 0;
+  double large = 0;
+  for (const Packets& packets : transfer.packets) {
+    all += static_cast<double>(packets.count);
+    large += packets.megabytes_each > large_size ? static_cast<double>(packets.count) : 0;
+  }
+  if (all > 0) transfer.large_packet_ratio = large / all;
+}
+
+void add_to_total(CommunicationOp& sum, const CommunicationOp& op) {
+  sum.elapsed_ms += op.elapsed_ms;
+  sum.transit_ms += op.transit_ms;
+  sum.wait_ms += op.wait_ms;
+  sum.synchronization_ms += op.synchronization_ms;
+  for (const Transfer& transfer : op.transfers) {
+    Transfer& total = sum.transfer_by(transfer.transport);
+    total.traffic += transfer.traffic;
+    for (const Packets& packets : transfer.packets) total.add(packets);
+  }
+}
 
 Communication derive_communication(const Profile& profile) {
   if (profile.collective_tasks.empty()) return from_rows(profile);

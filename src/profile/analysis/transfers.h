@@ -8,4 +8,10 @@ namespace npuscope::profile {
 // A profile without those tasks yields only the operators' names, groups and times.
 Communication derive_communication(const Profile& profile);
 
+// From its packets.
+void set_large_packet_ratio(Transfer& transfer);
+
+// Adds times and traffic.
+void add_to_total(CommunicationOp& sum, const CommunicationOp& op);
+
 }  // namespace npuscope::profile

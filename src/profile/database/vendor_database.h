@@ -42,6 +42,10 @@ class VendorDatabase {
 // The tables of msprof.db. A connectionId is an index into `Profile::calls`, or -1.
 void add_cann_tables(const Profile& profile, VendorDatabase& database);
 
+// Returns the rows of all tables.
+std::size_t write_msprof_database(OutputSet& outputs, const std::filesystem::path& path,
+                                  const Profile& profile);
+
 inline std::int64_t global_thread_id(std::uint32_t process, std::uint32_t thread) {
   return static_cast<std::int64_t>(std::uint64_t{process} << 32 | thread);
 }

@@ -2,13 +2,12 @@
 
 #include "base/hash_map.h"
 #include "profile/analysis/op_totals.h"
+#include "profile/call_level.h"
 #include "profile/tables/tables.h"
 
 namespace npuscope::profile {
 
 namespace {
-
-constexpr std::uint16_t kCommunicationLevel = 5500;
 
 struct Row {
   StringId name{};
@@ -33,16 +32,8 @@ struct Row {
 };
 
 std::string level_name(std::uint16_t level) {
-  constexpr std::pair<std::uint16_t, const char*> kNames[] = {
-      {5000, "runtime"},   {kCommunicationLevel, "communication"},
-      {6000, "aicpu"},     {10000, "node"},
-      {15000, "model"},    {20000, "acl"},
-      {20500, "msproftx"}, {25000, "pta"},
-      {30000, "pytorch"}};
-  for (const auto& [number, name] : kNames) {
-    if (number == level) return name;
-  }
-  return std::to_string(level);
+  const std::string_view name = call_level(level).name;
+  return name.empty() ? std::to_string(level) : std::string(name);
 }
 
 std::vector<Row> make_rows(const Profile& profile) {
@@ -50,8 +41,7 @@ std::vector<Row> make_rows(const Profile& profile) {
   HashMap<std::uint64_t, std::uint32_t> row_of;
   for (const Call& call : profile.calls) {
     if (call.is_early) continue;
-    const StringId name =
-        call.level == kCommunicationLevel && call.item != StringId::none ? call.item : call.name;
+    const StringId name = api_name(call);
     const auto [entry, is_new] =
         row_of.try_emplace(static_cast<std::uint64_t>(name) << 16 | call.level, rows.size());
     if (is_new) rows.push_back({name, call.level});

@@ -30,9 +30,15 @@ void add_calls(const Profile& profile, Timeline& timeline, CannEvents& events);
 void add_overlap(const Profile& profile, Timeline& timeline);
 void add_frequencies(const Profile& profile, Timeline& timeline);
 void add_steps(const Profile& profile, Timeline& timeline);
+void add_dpu_tasks(const Profile& profile, Timeline& timeline);
 void add_side_tracks(const Profile& profile, Timeline& timeline);
 
-// Those, and what the framework did.
+// Shared by the parts.
+Process hardware_process(const Profile& profile, std::uint32_t device);
+// It records an event or waits for one, which has an arrow as a launch does.
+bool is_event_call(const Profile& profile, const Call& call);
+
+// All that msprof shows, and what the framework did.
 Timeline timeline_of(const Profile& profile);
 
 }  // namespace npuscope::profile::timeline

@@ -2,21 +2,11 @@
 
 #include <algorithm>
 
+#include "profile/analysis/transfers.h"
+
 namespace npuscope::profile {
 
 namespace {
-
-void add(CommunicationOp& sum, const CommunicationOp& op) {
-  sum.elapsed_ms += op.elapsed_ms;
-  sum.transit_ms += op.transit_ms;
-  sum.wait_ms += op.wait_ms;
-  sum.synchronization_ms += op.synchronization_ms;
-  for (const Transfer& transfer : op.transfers) {
-    Transfer& total = sum.transfer_by(transfer.transport);
-    total.traffic += transfer.traffic;
-    for (const Packets& packets : transfer.packets) total.add(packets);
-  }
-}
 
 void raise_to(ClusterStepTime& stage, const ClusterStepTime& rank) {
   for (Nanos StepTime::* member :
@@ -40,7 +30,7 @@ std::vector<RankTotal> totals_of(const Cluster& cluster, const ClusterGroup& gro
       RankTotal& total = by_rank[share.rank];
       if (total.op_count++ == 0)
         total = {&group, &cluster.ranks[share.rank], 1, {std::string(kTotalName), group.hash, step}};
-      add(total.sum, *share.op);
+      add_to_total(total.sum, *share.op);
     }
   }
   std::vector<RankTotal> totals;

@@ -5,16 +5,10 @@
 
 #include "base/hash_map.h"
 #include "base/string_pool.h"
+#include "profile/call_level.h"
 #include "profile/read/capture/side.h"
 
 namespace npuscope::profile::capture {
-
-// The levels of host records.
-inline constexpr std::uint16_t kAclLevel = 20000;
-inline constexpr std::uint16_t kModelLevel = 15000;
-inline constexpr std::uint16_t kNodeLevel = 10000;
-inline constexpr std::uint16_t kCommunicationLevel = 5500;
-inline constexpr std::uint16_t kRuntimeLevel = 5000;
 
 // The host's two dictionaries. A number that they lack is spelled in decimal. For one thread at a time.
 class Names {

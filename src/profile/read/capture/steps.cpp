@@ -146,7 +146,7 @@ void assign_steps(Profile& profile) {
   }
 }
 
-void keep_iteration(const ReadOptions& options, Profile& profile) {
+void keep_iteration(const ReadOptions& options, Profile& profile, std::uint32_t count) {
   if (!options.model_id && !options.iteration_id) return;
   const std::uint32_t model = options.model_id.value_or(default_model(profile));
   const std::uint32_t iteration = options.iteration_id.value_or(1);
@@ -160,6 +160,10 @@ void keep_iteration(const ReadOptions& options, Profile& profile) {
         window.start = std::max(window.start, other.span.end);
     }
   }
+  for (const Step& step : profile.steps) {
+    if (step.model == model && step.id - iteration < count && windows.contains(step.device))
+      windows[step.device].end = std::max(windows[step.device].end, step.span.end);
+  }
   if (windows.empty()) {
     throw usage_error(fmt::format("{}: has no iteration {}{}: {}", profile.path.native(), iteration,
                                   options.model_id ? fmt::format(" of model {}", model) : "",
@@ -170,7 +174,7 @@ void keep_iteration(const ReadOptions& options, Profile& profile) {
     return window != windows.end() && row.start >= window->second.start && row.start < window->second.end;
   };
   keep_ops(profile, [&](const Op& op) { return is_inside(op) && (model == kNone || op.model == model); });
-  for (Op& op : profile.ops) op.step = iteration;
+  for (Op& op : profile.ops) op.step = count > 1 && op.step != kNone ? op.step : iteration;
   std::erase_if(profile.tasks, [&](const Task& task) { return !is_inside(task); });
   for (Call& call : profile.calls) {
     call.is_early |= std::ranges::none_of(windows, [&](const auto& entry) {

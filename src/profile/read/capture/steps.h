@@ -14,7 +14,8 @@ std::vector<Step> cut_steps(std::vector<StepPoint> points, std::uint32_t device)
 // Tells each operator its step.
 void assign_steps(Profile& profile);
 
-// Keeps only the iteration or step that the options name. Throws a usage error with the choices.
-void keep_iteration(const ReadOptions& options, Profile& profile);
+// Keeps only the iteration or step that the options name, or `count` from that on. Throws a usage error with
+// the choices.
+void keep_iteration(const ReadOptions& options, Profile& profile, std::uint32_t count = 1);
 
 }  // namespace npuscope::profile::capture
