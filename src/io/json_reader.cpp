@@ -51,6 +51,8 @@ Value read_json(const std::filesystem::path& path) {
 }
 
 Value parse_json(std::string_view json, const std::filesystem::path& path) {
+  // Windows editors put a byte-order mark first.
+  if (json.starts_with("\xEF\xBB\xBF")) json.remove_prefix(3);
   const simdjson::padded_string text(json);
   simdjson::dom::parser parser;
   simdjson::dom::element root;

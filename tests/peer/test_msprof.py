@@ -15,6 +15,7 @@ import pytest
 
 from support.captures import CASES, DIFFERING_COLUMNS, export, make_capture
 from support.program import ROOT, assert_same_rows
+from support.samples import add_samples
 
 pytestmark = pytest.mark.skipif("NPUSCOPE_MSPROF" not in os.environ, reason="needs NPUSCOPE_MSPROF")
 
@@ -66,3 +67,24 @@ def test_metric_sets(chip, metrics, tmp_path):
     export(capture, tmp_path / "ours")
     expected = vendor_tables(capture, [], tmp_path)["op_summary"]
     assert_same_rows(tmp_path / "ours/op_summary.csv", expected, "--ignore", DISPUTED if chip == 4 else "")
+
+
+def test_side_tables(tmp_path):
+    capture = tmp_path / "PROF_made_up"
+    make_capture(capture, "--graph", "--ops", 20)
+    add_samples(capture)
+    export(capture, tmp_path / "ours")
+    tables = vendor_tables(capture, [], tmp_path)
+    shared = [
+        "npu_mem",
+        "npu_module_mem",
+        "memory_record",
+        "operator_memory",
+        "fusion_op",
+        "l2_cache",
+        "aicpu",
+    ]
+    for name in [*shared, "aicpu_mi", "dp", "msprof_tx"]:
+        assert_same_rows(
+            tmp_path / f"ours/{name}.csv", tables[name], "--ignore", "Device_id|^Device (Start|End)"
+        )

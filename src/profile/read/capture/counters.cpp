@@ -14,20 +14,6 @@ namespace {
 // A counted time that is more than this many times the task's duration is garbage.
 constexpr double kMostTimesTheDuration = 2;
 
-CounterPlan plan_of(const Side& device, CoreKind core) {
-  const bool is_cube = core == CoreKind::cube;
-  CounterPlan plan;
-  for (const auto text :
-       split(device.sample[is_cube ? "ai_core_profiling_events" : "aiv_profiling_events"].text(), ',')) {
-    const std::string_view digits = trim(text);
-    plan.events.push_back(
-        parse_number<std::uint16_t>(digits.substr(digits.starts_with("0x") ? 2 : 0), 16).value_or(0));
-  }
-  plan.metrics = metrics_of(*device.chip, core,
-                            device.sample[is_cube ? "ai_core_metrics" : "aiv_metrics"].text(), plan.events);
-  return plan;
-}
-
 // Gathers one device's records into the store.
 class Collector {
  public:
@@ -156,10 +142,33 @@ class Collector {
 
 }  // namespace
 
+std::vector<std::uint16_t> parse_events(std::string_view list) {
+  std::vector<std::uint16_t> events;
+  for (const std::string_view text : split(list, ',')) {
+    const std::string_view digits = trim(text);
+    events.push_back(
+        parse_number<std::uint16_t>(digits.substr(digits.starts_with("0x") ? 2 : 0), 16).value_or(0));
+  }
+  return events;
+}
+
+CounterPlan plan_of(const Side& device, CoreKind core) {
+  const bool is_cube = core == CoreKind::cube;
+  CounterPlan plan{
+      parse_events(device.sample[is_cube ? "ai_core_profiling_events" : "aiv_profiling_events"].text())};
+  plan.metrics = metrics_of(*device.chip, core,
+                            device.sample[is_cube ? "ai_core_metrics" : "aiv_metrics"].text(), plan.events);
+  return plan;
+}
+
+bool is_sample_based(const Side& device) {
+  return device.sample["ai_core_profiling_mode"].text() == "sample-based";
+}
+
 void add_counters(const Sides& sides, IdPacking packing, Profile& profile) {
   if (profile.ops.empty()) return;
   const Side& first = sides.devices.front();
-  if (first.sample["ai_core_profiling_mode"].text() == "sample-based") return;
+  if (is_sample_based(first)) return;
   const std::array plans = {plan_of(first, CoreKind::cube), plan_of(first, CoreKind::vector)};
   if (plans[0].events.empty() && plans[1].events.empty()) return;
 

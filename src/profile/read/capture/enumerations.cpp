@@ -104,6 +104,18 @@ std::string runtime_task_name(std::uint32_t number) {
                           {108, "KERNEL_MIX_AIC KERNEL_MIX_AIV"}});
 }
 
+std::string module_name(std::uint32_t number) {
+  const std::string name = name_of(
+      number, {{0, "SLOG IDEDD SCC HCCL FMK CCU DVPP RUNTIME CCE HDC DRV NET"},
+               {22, "DEVMM KERNEL LIBMEDIA CCECPU"},
+               {27, "ROS HCCP ROCE TEFUSION PROFILING DP APP TS TSDUMP AICPU LP TDT FE MD MB ME IMU IMP GE"},
+               {47, "CAMERA ASCENDCL TEEOS ISP SIS HSM DSS PROCMGR BBOX AIVECTOR TBE FV"},
+               {60,
+                "TUNE HSS FFTS OP UDF HICAID TSYNC AUDIO TPRT ASCENDCKERNEL ASYS ATRACE RTC SYSMONITOR AML "
+                "ADETECT MBUFF CUSTOM"}});
+  return name == std::to_string(number) ? "other" : name;
+}
+
 std::string communication_data_type_name(std::uint32_t number) {
   return name_of(number,
                  {{0, "INT8 INT16 INT32 FP16 FP32 INT64 UINT64 UINT8 UINT16 UINT32 FP64 BFP16 INT128"},

@@ -16,6 +16,9 @@ std::string subtask_type_name(std::uint32_t number);
 // What the type dictionary usually says, for when it is lost.
 std::string runtime_task_name(std::uint32_t number);
 
+// The parts of CANN that hold memory. An unknown one is "other".
+std::string module_name(std::uint32_t number);
+
 std::string communication_data_type_name(std::uint32_t number);
 std::string link_name(std::uint32_t number);
 std::string transport_name(std::uint32_t number);

@@ -11,7 +11,6 @@ using std::uint32_t;
 using std::uint64_t;
 using std::uint8_t;
 
-constexpr std::string_view kSeries = "aicpu.data";
 constexpr uint32_t kCollectiveRecord = 10;
 constexpr uint32_t kTwoTasksRecord = 13;
 constexpr std::size_t kTaskBytes = 116;
@@ -72,7 +71,7 @@ auto order_of(const ExpandedTask& task) { return std::pair(task.info.group_hash,
 Expansion::Expansion(const DeviceLog& device, IdPacking packing, Losses& losses)
     : clock_(device.side->clock) {
   const Side& side = *device.side;
-  if (side.bytes(kSeries) == 0) return;
+  if (side.bytes(kAiCpuSeries) == 0) return;
   const UnlaunchedTasks unlaunched(device);
   const auto add_task = [&](Record<kTaskBytes> bytes) {
     const TransferInfo info = decode_task(bytes);
@@ -84,8 +83,7 @@ Expansion::Expansion(const DeviceLog& device, IdPacking packing, Losses& losses)
     if (const DeviceTask* run = unlaunched.nearest(id, clock_.time(info.time))) tasks_.push_back({info, run});
   };
   side.for_each_record(
-      kSeries, kHostFraming<256>, "the AI CPU's tables, and the tasks of the collectives that it expands",
-      losses, [&](std::string_view bytes, const Series&) {
+      kAiCpuSeries, kHostFraming<256>, kAiCpuAffects, losses, [&](std::string_view bytes, const Series&) {
         const Record<256> record(bytes.data());
         if (record.get<uint32_t, 4>() == kTwoTasksRecord) {
           add_task(Record<kTaskBytes>(record.bytes<kHostHeaderBytes, kTaskBytes>().data()));

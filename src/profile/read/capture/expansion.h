@@ -8,6 +8,9 @@
 
 namespace npuscope::profile::capture {
 
+inline constexpr std::string_view kAiCpuSeries = "aicpu.data";
+inline constexpr std::string_view kAiCpuAffects = "the AI CPU's tables, and the collectives that it expands";
+
 struct ExpandedTask {
   TransferInfo info;
   const DeviceTask* run = nullptr;

@@ -1,7 +1,5 @@
 #include "profile/read/capture/names.h"
 
-#include "base/error.h"
-#include "base/mapped_file.h"
 #include "base/text.h"
 #include "profile/read/capture/enumerations.h"
 
@@ -15,33 +13,11 @@ constexpr std::string_view kAffects = "names, which appear as numbers";
 
 std::uint64_t type_key(std::uint64_t level, std::uint32_t type) { return level << 32 | type; }
 
-// The series as one text. A line that was cut is dropped, since half a name would be a wrong name.
-std::string read_lines(const Series& series, Losses& losses) {
-  begin_reading(series, kAffects, losses);
-  const auto shortfall = find_shortfall(series, kAffects);
-  if (shortfall) losses.add(*shortfall);
-  std::string text;
-  const auto drop_partial_line = [&] { text.resize(text.rfind('\n') + 1); };
-  std::uint64_t expected = 0;
-  for (const Slice& slice : series.slices) {
-    if (!slice.size) continue;
-    if (slice.number != expected) drop_partial_line();
-    expected = slice.number + 1;
-    try {
-      text += MappedFile(slice.path).bytes();
-    } catch (const Error& error) {
-      losses.add({"unreadable_file", 1, "file", slice.path, 0, error.what(), std::string(kAffects)});
-    }
-    if (shortfall && shortfall->file == slice.path) drop_partial_line();
-  }
-  return text;
-}
-
 template <class Visit>
 void for_each_entry(const Side& host, std::string_view name, Losses& losses, Visit visit) {
   for (const Series& series : host.series) {
     if (series.name != name) continue;
-    const std::string text = read_lines(series, losses);
+    const std::string text = read_text(series, kAffects, losses);
     for (std::string_view line : split(text, '\n')) {
       if (line.ends_with('\r')) line.remove_suffix(1);
       if (const std::size_t colon = line.find(':'); colon != std::string_view::npos) {

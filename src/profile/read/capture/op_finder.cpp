@@ -79,7 +79,7 @@ std::uint32_t OpFinder::next_run(TaskId id) {
       }
     }
   }
-  const auto found = next_runs_.find(key_of(id.stream, id.task));
+  const auto found = next_runs_.find(key_of(id.stream == kUnknownStream ? id.task : id.stream, id.task));
   if (found == next_runs_.end() || found->second == kNone) return kNone;
   return std::exchange(found.value(), successors_[found->second]);
 }

@@ -13,6 +13,7 @@
 #include "profile/read/capture/matching.h"
 #include "profile/read/capture/op_finder.h"
 #include "profile/read/capture/rows.h"
+#include "profile/read/capture/sampling/sampling.h"
 #include "profile/read/capture/steps.h"
 #include "profile/read/capture/task_queue_table.h"
 
@@ -53,8 +54,8 @@ void describe_capture(const Sides& sides, Profile& profile) {
 
 // The host's part, which is needed only until the devices' tasks have their names.
 struct Host {
+  std::optional<Names>& names;
   HostRecords records;
-  std::optional<Names> names;
   HostTasks tasks;
 };
 
@@ -92,7 +93,6 @@ void join_devices(const Sides& sides, IdPacking packing, std::vector<DeviceLog>&
     const auto frequencies = read_frequencies(*device.side, profile.losses);
     profile.frequencies.insert(profile.frequencies.end(), frequencies.begin(), frequencies.end());
   }
-  if (host.names) host.names->report_unresolved(profile.losses);
 }
 
 void apply_block_choices(const DeviceLog& device, Profile& profile) {
@@ -119,8 +119,9 @@ Profile read_capture(const std::filesystem::path& folder, const ReadOptions& opt
   const IdPacking packing(*sides.any().chip, sides.host && has_wide_stream_ids(*sides.host, profile.losses));
 
   std::vector<DeviceLog> devices(sides.devices.size());
+  std::optional<Names> names;
   {
-    Host host;
+    Host host{names};
     parallel_for(devices.size() + 1, [&](std::size_t job) {
       if (job > 0) devices[job - 1] = read_device_log(sides.devices[job - 1], packing);
       if (job == 0 && sides.host) read_host(*sides.host, host, profile);
@@ -131,6 +132,8 @@ Profile read_capture(const std::filesystem::path& folder, const ReadOptions& opt
   // Before the counters, whose times depend on the number of blocks that really ran.
   for (const DeviceLog& device : devices) apply_block_choices(device, profile);
   if (options.counters) add_counters(sides, packing, profile);
+  add_side_tables({sides, packing, names ? &*names : nullptr, profile});
+  if (names) names->report_unresolved(profile.losses);
   assign_steps(profile);
   keep_iteration(options, profile);
   if (sides.any().chip->log == TaskLog::task_states)

@@ -4,6 +4,8 @@
 #include <fstream>
 #include <map>
 
+#include "base/error.h"
+#include "base/mapped_file.h"
 #include "base/text.h"
 #include "io/folder.h"
 
@@ -111,6 +113,27 @@ std::optional<Loss> find_shortfall(const Series& series, std::string_view affect
               first_short->size,
               "the slice is shorter than its .done file says",
               std::string(affects)};
+}
+
+std::string read_text(const Series& series, std::string_view affects, Losses& losses) {
+  begin_reading(series, affects, losses);
+  const auto shortfall = find_shortfall(series, affects);
+  if (shortfall) losses.add(*shortfall);
+  std::string text;
+  const auto drop_partial_line = [&] { text.resize(text.rfind('\n') + 1); };
+  std::uint64_t expected = 0;
+  for (const Slice& slice : series.slices) {
+    if (!slice.size) continue;
+    if (slice.number != expected) drop_partial_line();
+    expected = slice.number + 1;
+    try {
+      text += MappedFile(slice.path).bytes();
+    } catch (const Error& error) {
+      losses.add({"unreadable_file", 1, "file", slice.path, 0, error.what(), std::string(affects)});
+    }
+    if (shortfall && shortfall->file == slice.path) drop_partial_line();
+  }
+  return text;
 }
 
 }  // namespace npuscope::profile::capture

@@ -42,4 +42,7 @@ void begin_reading(const Series& series, std::string_view affects, Losses& losse
 // The bytes by which the series is shorter than its .done files say, in the first slice that is short.
 std::optional<Loss> find_shortfall(const Series& series, std::string_view affects);
 
+// A series of text, whole. A line that was cut is dropped, since half a name or number is a wrong one.
+std::string read_text(const Series& series, std::string_view affects, Losses& losses);
+
 }  // namespace npuscope::profile::capture

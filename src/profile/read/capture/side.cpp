@@ -110,6 +110,8 @@ void read_clock(Side& side, const Metadata& metadata) {
   const Nanos anchor = wall_offset +
                        metadata.number(host_log, "host_start.log", "clock_monotonic_raw", kLatestNanos) +
                        static_cast<Nanos>(lag_ticks * 1000.0 / host_mhz.value_or(1000));
+  side.sampling_clock = Clock(0, anchor, 1);
+  side.monotonic_clock = Clock(anchor - wall_offset, anchor, 1000);
   if (side.device) {
     const auto device_mhz = megahertz(side.info["DeviceInfo"].at(0)["hwts_frequency"]);
     if (!device_mhz) {
@@ -118,11 +120,12 @@ void read_clock(Side& side, const Metadata& metadata) {
     }
     const Value device_log = metadata.read("dev_start.log", "cntvct", /*may_borrow=*/false);
     side.clock = Clock(metadata.number(device_log, "dev_start.log", "cntvct", kAny), anchor, *device_mhz);
+    side.monotonic_clock = Clock(device_log["clock_monotonic_raw"].integer().value_or(0), anchor, 1000);
   } else if (host_mhz && *host_mhz != 1000) {
     side.clock = Clock(metadata.number(host_log, "host_start.log", "cntvct", kAny), anchor, *host_mhz);
   } else {
     // The host's records hold monotonic nanoseconds already.
-    side.clock = Clock(anchor - wall_offset, anchor, 1000);
+    side.clock = side.monotonic_clock;
   }
 }
 

@@ -21,7 +21,10 @@ struct Side {
   // info.json and sample.json.
   Value info;
   Value sample;
+  // For its counter's ticks, for its monotonic nanoseconds, and for microseconds since sampling began.
   Clock clock;
+  Clock monotonic_clock;
+  Clock sampling_clock;
   Nanos collection_begin = 0;
   std::optional<Nanos> collection_end;
   std::vector<Series> series;
@@ -31,6 +34,8 @@ struct Side {
   // The first slice of that name, or else the data folder: the place to name in a loss.
   std::string file_of(std::string_view name) const;
   bool has_flips() const;
+  // Some sampled records grew wider times in it.
+  bool has_second_sample_format() const { return info["version"].text() == "2.0"; }
   // Nothing if the capture does not say.
   std::optional<int> level() const;
 
