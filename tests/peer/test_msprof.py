@@ -85,6 +85,5 @@ def test_side_tables(tmp_path):
         "aicpu",
     ]
     for name in [*shared, "aicpu_mi", "dp", "msprof_tx"]:
-        assert_same_rows(
-            tmp_path / f"ours/{name}.csv", tables[name], "--ignore", "Device_id|^Device (Start|End)"
-        )
+        # The made-up AI CPU record is about a task of another kind, which the vendor does not name.
+        assert_same_rows(tmp_path / f"ours/{name}.csv", tables[name], "--ignore", "^Node$")

@@ -120,6 +120,11 @@ def add_samples(capture):
     }
     for name, data in series.items():
         (capture / f"{name}.slice_0").write_bytes(data)
+    marks = [
+        struct.pack("<BBH4xQQQ4H", 1, 10, 40, device_ticks(us), 5, 2**32 - 1, 2, 0, 11, 0)
+        for us in (1400, 1700)
+    ]
+    (capture / "device_0/data/ts_track.data.0.slice_1").write_bytes(b"".join(marks))
     for sample in capture.glob("*/sample.json"):
         sample.write_text(
             sample.read_text().replace("{", '{"l2CacheTaskProfilingEvents":"0xfb,0xfc,0x90,0x91,0x9c",', 1)

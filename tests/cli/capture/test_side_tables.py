@@ -12,6 +12,7 @@ EXPECTED = {
     "msprof_tx": {
         "message": ["plain", "first half"],
         "domain": ["N/A", "my_domain"],
+        "Device End_time(us)": ["N/A", 1700],
         "Duration(us)": ["100.000", "150.000"],
     },
     "fusion_op": {

@@ -87,7 +87,7 @@ void join_devices(const Sides& sides, IdPacking packing, std::vector<DeviceLog>&
       add_collectives(device, packing, host.tasks, host.records, *host.names, first_op, profile);
     device.tasks = std::vector<DeviceTask>();
 
-    for (Step& step : cut_steps(std::move(device.scheduler.step_points), *device.side->device)) {
+    for (Step& step : cut_steps(device.scheduler.step_points, *device.side->device)) {
       profile.steps.push_back(std::move(step));
     }
     const auto frequencies = read_frequencies(*device.side, profile.losses);
@@ -132,7 +132,7 @@ Profile read_capture(const std::filesystem::path& folder, const ReadOptions& opt
   // Before the counters, whose times depend on the number of blocks that really ran.
   for (const DeviceLog& device : devices) apply_block_choices(device, profile);
   if (options.counters) add_counters(sides, packing, profile);
-  add_side_tables({sides, packing, names ? &*names : nullptr, profile});
+  add_side_tables({sides, devices, packing, names ? &*names : nullptr, profile});
   if (names) names->report_unresolved(profile.losses);
   assign_steps(profile);
   keep_iteration(options, profile);

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "profile/profile.h"
+#include "profile/read/capture/device_log.h"
 #include "profile/read/capture/names.h"
 #include "profile/read/capture/side.h"
 #include "profile/read/capture/task_ids.h"
@@ -15,6 +16,7 @@ namespace npuscope::profile::capture {
 
 struct Sampling {
   const Sides& sides;
+  std::span<const DeviceLog> logs;
   IdPacking packing;
   // Null without a host.
   Names* names;

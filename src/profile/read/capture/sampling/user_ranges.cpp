@@ -44,6 +44,20 @@ std::vector<Range> read_ranges(const Sampling& sampling, const Side& host) {
   return ranges;
 }
 
+// A range that names a stream puts a point on it at each end, with the range's number.
+std::map<uint64_t, Interval> device_spans(std::span<const DeviceLog> logs) {
+  constexpr uint16_t kMarkPoint = 11;
+  std::map<uint64_t, Interval> spans;
+  for (const DeviceLog& log : logs) {
+    for (const StepPoint& point : log.scheduler.step_points) {
+      if (point.point != kMarkPoint) continue;
+      Interval& span = spans.try_emplace(point.iteration, Interval{point.time, point.time}).first->second;
+      span = {std::min(span.start, point.time), std::max(span.end, point.time)};
+    }
+  }
+  return spans;
+}
+
 }  // namespace
 
 void read_user_ranges(const Sampling& sampling) {
@@ -61,13 +75,19 @@ void read_user_ranges(const Sampling& sampling) {
                      {"message_type", "The type of its message"},
                      {"message", "Its text"},
                      {"domain", "The user's domain"},
-                     {"mark_id", "Its number"},
+                     {"Device Start_time(us)", "When its stream reached its start"},
+                     {"Device End_time(us)", "When its stream reached its end"},
                      {"Duration(us)", "How long it lasted"}});
+  const std::map<uint64_t, Interval> on_device = device_spans(sampling.logs);
   for (const Range& range : read_ranges(sampling, *sampling.sides.host)) {
     const Record<256> record(range.bytes.data());
     const bool is_extended = record.get<uint16_t, 24>() == 1;
     const auto if_plain = [&](auto value) { return is_extended ? std::nullopt : std::optional(value); };
     const auto if_extended = [&](auto value) { return is_extended ? std::optional(value) : std::nullopt; };
+    const auto span = is_extended ? on_device.find(record.get<uint64_t, 80>()) : on_device.end();
+    const auto device_time = [&](Nanos Interval::* edge) {
+      return span == on_device.end() ? std::nullopt : std::optional(Timestamp{span->second.*edge});
+    };
     std::string message;
     for (const auto& [number, text] : range.segments) message += text;
     table.add(
@@ -77,7 +97,7 @@ void read_user_ranges(const Sampling& sampling) {
         if_plain(record.get<int32_t, 52>()), if_plain(record.get<uint64_t, 56>()),
         Timestamp{range.span.start}, Timestamp{range.span.end}, if_plain(record.get<int32_t, 96>()), message,
         if_extended(sampling.profile.strings[sampling.names->of_optional_hash(record.get<uint64_t, 88>())]),
-        if_extended(record.get<uint64_t, 80>()), Duration{range.span.length()});
+        device_time(&Interval::start), device_time(&Interval::end), Duration{range.span.length()});
   }
   table.finish(sampling.profile.side_tables);
 }
