@@ -21,6 +21,7 @@
 #include "profile/tables/iterations.h"
 #include "profile/tables/tables.h"
 #include "profile/timeline/chrome_json.h"
+#include "profile/timeline/track_ids.h"
 #include "profile/timeline/tracks.h"
 
 namespace npuscope::api {
@@ -128,6 +129,10 @@ void keep_processes(Timeline& timeline, Keep keep) {
   }
 }
 
+bool is_of_marks(const profile::timeline::Process& process) {
+  return process.sort_index == profile::timeline::kSortIndexOfMarks;
+}
+
 // The files of one export.
 class Export {
  public:
@@ -154,6 +159,8 @@ class Export {
   void write_summary(const profile::SharedProfile& profile, OutputSet& outputs) const {
     std::set<std::string_view> names(std::begin(kOwnTables), std::end(kOwnTables));
     for (const Table& table : profile->side_tables) names.insert(table.name());
+    // The vendor shows it only on the timeline.
+    names.erase("frequency");
     for (const std::string_view name : names) {
       const std::optional<Table> table = profile::make_table(profile, name);
       if (!table || table->row_count() == 0) continue;
@@ -170,7 +177,7 @@ class Export {
       keep_processes(timeline, [&](const profile::timeline::Process& process) {
         std::string name = to_lower(process.name);
         std::ranges::replace(name, ' ', '_');
-        return processes_->contains(name);
+        return processes_->contains(is_of_marks(process) ? "msproftx" : name);
       });
     }
     write_vendor_json(outputs, path_of(profile, "msprof", "json"), timeline);
@@ -178,6 +185,12 @@ class Export {
     Timeline steps;
     add_steps(profile, steps);
     if (steps.event_count() > 0) write_vendor_json(outputs, path_of(profile, "step_trace", "json"), steps);
+
+    if (std::ranges::count(profile.side_tables, "msprof_tx", &Table::name) == 0) return;
+    Timeline marks;
+    add_side_tracks(profile, marks);
+    keep_processes(marks, is_of_marks);
+    write_vendor_json(outputs, path_of(profile, "msprof_tx", "json"), marks);
   }
 
   const MsprofExportOptions& options_;

@@ -34,6 +34,8 @@ def resolved(path):
         "connectionId": {row["connectionId"]: f"call {number:09}" for number, row in enumerate(calls)},
         "opId": {row["opId"]: strings[row["opName"]] for row in tables.get("COMMUNICATION_OP", [])},
     }
+    # The vendor repeats a change that both of the driver's logs have.
+    tables["AICORE_FREQ"] = list({tuple(row.values()): row for row in tables.get("AICORE_FREQ", [])}.values())
     for name, rows in tables.items():
         has_text_ids = not name.startswith(("ENUM_", "META_", "NPU_INFO"))
         for row in rows:
@@ -41,6 +43,8 @@ def resolved(path):
                 {column: ids.get(row[column], "") for column, ids in meanings.items() if column in row}
             )
             row.update({column: strings[row[column]] for column in TEXT_COLUMNS & row.keys() if has_text_ids})
+            # The corpus's was replaced, for privacy.
+            row.pop("hostUid", None)
             if name == "OVERLAP_ANALYSIS":
                 del row["id"]
         rows.sort(

@@ -2,6 +2,7 @@
 #include "profile/analysis/overlap.h"
 #include "profile/call_level.h"
 #include "profile/database/enumerations.h"
+#include "profile/database/sample_tables.h"
 #include "profile/database/task_tables.h"
 
 namespace npuscope::profile::database {
@@ -26,11 +27,16 @@ void add_session(const Profile& profile, const VendorDatabase& database) {
   versions.finish();
 
   const Session& session = profile.session;
+  const std::int64_t rank = session.rank ? std::int64_t{*session.rank} : -1;
   RowWriter chips = database.table("NPU_INFO", "id INTEGER, name TEXT");
   RowWriter ranks = database.table("RANK_DEVICE_MAP", "rankId INTEGER, deviceId INTEGER");
   for (const Device& device : profile.devices) {
     chips.add(device.id, chip_name(device));
-    ranks.add(session.rank ? std::int64_t{*session.rank} : -1, device.id);
+    ranks.add(rank, device.id);
+  }
+  if (profile.devices.empty()) {
+    chips.add(-1, "UNKNOWN");
+    ranks.add(rank, -1);
   }
   chips.finish();
   ranks.finish();
@@ -92,12 +98,15 @@ void add_cann_tables(const Profile& profile, VendorDatabase& database) {
   add_calls(profile, database);
   add_overlap(profile, database);
   add_frequencies(profile, database);
+  add_sample_tables(profile, database);
 }
 
 std::size_t write_msprof_database(OutputSet& outputs, const std::filesystem::path& path,
                                   const Profile& profile) {
   VendorDatabase database(outputs, path, profile.strings);
   add_cann_tables(profile, database);
+  // msprof leaves the rank for the framework to fill in.
+  database.sql().execute("UPDATE RANK_DEVICE_MAP SET rankId = -1");
   return database.finish();
 }
 

@@ -45,6 +45,7 @@ const Enumerations& enumerations() {
        "ON_CHIP,HCCS,PCIE,ROCE,SIO,HCCS_SW,STANDARD_ROCE,UB,UBoE,RESERVED=255,N/A=65534,INVALID_TYPE"},
       {"ENUM_HCCL_TRANSPORT_TYPE", "SDMA,RDMA,LOCAL,UB,ROCE,RESERVED=255,N/A=65534,INVALID_TYPE"},
       {"ENUM_HCCL_RDMA_TYPE", "RDMA_SEND_NOTIFY,RDMA_SEND_PAYLOAD,RESERVED=255,N/A=65534,INVALID_TYPE"},
+      {"ENUM_MSTX_EVENT_TYPE", "marker,push/pop,start/end,marker_ex"},
       {"ENUM_MODULE",
        "SLOG,IDEDD,SCC,HCCL,FMK,CCU,DVPP,RUNTIME,CCE,HDC,DRV,NET,DEVMM=22,KERNEL,LIBMEDIA,CCECPU,ROS=27,HCCP,"
        "ROCE,TEFUSION,PROFILING,DP,APP,TS,TSDUMP,AICPU,LP,TDT,FE,MD,MB,ME,IMU,IMP,GE,CAMERA=47,ASCENDCL,"
@@ -57,9 +58,9 @@ const Enumerations& enumerations() {
 void add_enumerations(const VendorDatabase& database) {
   const Enumerations& all = enumerations();
   for (const Enumeration& enumeration :
-       {all.data_types, all.links, all.transports, all.rdma_kinds, all.modules,
+       {all.data_types, all.links, all.transports, all.rdma_kinds, all.mark_kinds, all.modules,
         Enumeration("ENUM_API_TYPE", "runtime=5000,communication=5500,node=10000,model=15000,acl=20000"),
-        Enumeration("ENUM_MSTX_EVENT_TYPE", "marker,push/pop,start/end,marker_ex"),
+
         Enumeration("ENUM_OVERLAP_ANALYSIS_TYPE",
                     "COMPUTE,COMMUNICATION,COMM_NOT_OVERLAP_COMP,FREE,RESERVE=65535")}) {
     enumeration.write(database);

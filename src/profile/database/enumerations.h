@@ -24,7 +24,7 @@ class Enumeration {
 };
 
 struct Enumerations {
-  Enumeration data_types, links, transports, rdma_kinds, modules;
+  Enumeration data_types, links, transports, rdma_kinds, mark_kinds, modules;
 };
 const Enumerations& enumerations();
 

@@ -21,7 +21,7 @@ struct TaskKey {
   bool operator==(const TaskKey&) const = default;
 };
 
-// A counter as the database has it: without a unit in its name, and in nanoseconds or bytes.
+// A counter as the database has it: without a unit in its name, and with times in nanoseconds.
 struct PmuColumn {
   const Counter* counter = nullptr;
   std::int64_t name = 0;
@@ -29,8 +29,7 @@ struct PmuColumn {
 };
 
 std::vector<PmuColumn> pmu_columns(const Profile& profile, VendorDatabase& database) {
-  constexpr std::pair<std::string_view, double> kUnits[] = {
-      {"(us)", 1e3}, {"(GB/s)", 0x1p30}, {"(KB)", 1024}};
+  constexpr std::pair<std::string_view, double> kUnits[] = {{"(us)", 1e3}, {"(GB/s)", 1}, {"(KB)", 1}};
   const bool has_two_sides = profile.find_counter("aic_total_cycles") != nullptr;
   std::vector<PmuColumn> columns;
   for (const std::vector<Counter>* counters : {&profile.counters, &profile.unlisted_counters}) {

@@ -80,6 +80,7 @@ class ChromeEvents {
 
   void add_lanes() {
     std::set<std::pair<std::uint32_t, std::int64_t>> taken;
+    std::vector<bool> is_empty(timeline_.tracks.size(), true);
     for (const Lane& lane : layout_.lanes()) {
       const Track& track = timeline_.tracks[lane.track];
       const std::uint32_t pid = pids_[track.process];
@@ -91,10 +92,21 @@ class ChromeEvents {
           tid = kFirstMadeUpId + static_cast<std::int64_t>(lane_heads_.size());
       }
       lane_heads_.push_back(fmt::format(R"(,"pid":{},"tid":{},"ts":)", pid, tid));
-      if (lane.is_counter) continue;
-      add_metadata("thread_name", pid, tid, "name", track.name);
-      add_metadata("thread_sort_index", pid, tid, "sort_index", track.sort_index.value_or(track.id));
+      if (!lane.is_counter) add_track(track, tid);
+      is_empty[lane.track] = false;
     }
+    // The vendor's form names all four tracks of the overlap analysis, used or not.
+    const std::vector<std::uint32_t> shown = layout_.processes();
+    for (std::size_t index = 0; index < is_empty.size() && !numbering_; ++index) {
+      const Track& track = timeline_.tracks[index];
+      if (is_empty[index] && std::ranges::count(shown, track.process) > 0) add_track(track, track.id);
+    }
+  }
+
+  void add_track(const Track& track, std::int64_t tid) {
+    add_metadata("thread_name", pids_[track.process], tid, "name", track.name);
+    add_metadata("thread_sort_index", pids_[track.process], tid, "sort_index",
+                 track.sort_index.value_or(track.id));
   }
 
   void put_place(TextBuffer& out, const Event& event) const {

@@ -5,6 +5,7 @@
 
 #include "io/cell_text.h"
 #include "profile/side_tracks.h"
+#include "profile/timeline/track_ids.h"
 #include "profile/timeline/tracks.h"
 
 namespace npuscope::profile::timeline {
@@ -28,6 +29,12 @@ std::string text_of(const Cell& cell, const Column& column) {
   TextBuffer text(storage);
   put_cell(text, cell, column);
   return std::string(text.text());
+}
+
+// The program's own marks go under its name.
+std::string process_name(const Profile& profile, const SideTrack& side) {
+  const bool is_named = side.sort_index == kSortIndexOfMarks && !profile.session.process_name.empty();
+  return is_named ? profile.session.process_name : std::string(side.process);
 }
 
 // "Thread Id 7" for a number, and text as it is.
@@ -58,7 +65,7 @@ std::vector<Place> places_of(const Profile& profile, const Table& table, const S
     const auto [track, is_new] = tracks.try_emplace({device, lane_name(side, lanes, lane)});
     if (is_new) {
       const std::uint32_t process =
-          timeline.add(vendor_process(profile, std::string(side.process), side.sort_index, device));
+          timeline.add(vendor_process(profile, process_name(profile, side), side.sort_index, device));
       const auto* number = std::get_if<std::int64_t>(&lane);
       const std::int64_t id = side.duration.empty() ? 0
                               : number != nullptr

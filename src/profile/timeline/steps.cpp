@@ -17,10 +17,6 @@ struct StepSlice {
   std::string name;
 };
 
-std::optional<Timestamp> as_timestamp(std::optional<Nanos> time) {
-  return time ? std::optional(Timestamp{*time}) : std::nullopt;
-}
-
 // `describe(slice, content)` sets the arguments.
 template <class Describe>
 void add_slices(std::vector<StepSlice> slices, const TrackIds& tracks, Source source, Describe describe,
@@ -62,12 +58,12 @@ void add_steps(const Profile& profile, Timeline& timeline) {
   }
 
   const auto describe_iteration = [](const StepSlice& slice, Content& content) {
-    set_arguments(content, slice.step->id, as_timestamp(slice.step->forward_start),
-                  as_timestamp(slice.step->backward_end), Timestamp{slice.span.end},
+    set_arguments(content, slice.step->id, time_text(slice.step->forward_start),
+                  time_text(slice.step->backward_end), time_text(slice.span.end),
                   Duration{slice.span.length()});
   };
   const auto describe_part = [](const StepSlice& slice, Content& content) {
-    set_arguments(content, slice.step->id, Timestamp{slice.span.start}, Timestamp{slice.span.end},
+    set_arguments(content, slice.step->id, time_text(slice.span.start), time_text(slice.span.end),
                   Duration{slice.span.length()});
   };
   add_slices(std::move(iterations), tracks,

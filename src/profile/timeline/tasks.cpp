@@ -27,8 +27,8 @@ void describe_task(const Profile& profile, const Task& task, Content& content) {
     content.name = profile.strings[task.kernel_name];
     set_arguments(content, Cell(), profile.strings[task.type], Cell(), task.task_id);
     content.arguments[kCopyStream] = std::int64_t{task.stream};
-    content.arguments[kCopyStart] = Timestamp{task.start};
-    content.arguments[kCopyEnd] = Timestamp{task.end()};
+    content.arguments[kCopyStart] = detail::to_cell(time_text(task.start), content.store);
+    content.arguments[kCopyEnd] = detail::to_cell(time_text(task.end()), content.store);
     return;
   }
   StringId name = task.type;

@@ -3,9 +3,13 @@
 #include <utility>
 
 #include "base/hash_map.h"
+#include "io/number_text.h"
 #include "profile/timeline/timeline.h"
 
 namespace npuscope::profile::timeline {
+
+// Of the process with the ranges that the program marked.
+inline constexpr int kSortIndexOfMarks = 6;
 
 // The tracks of a source by two numbers, such as device and stream.
 class TrackIds {
@@ -32,6 +36,12 @@ template <class... Values>
 void set_arguments(Content& content, Values&&... values) {
   std::size_t index = 0;
   ((content.arguments[index++] = detail::to_cell(std::forward<Values>(values), content.store)), ...);
+}
+
+// An argument is text, as a viewer would round a number of that size.
+inline std::string time_text(std::optional<Nanos> time) {
+  char digits[kLongestNumber];
+  return time ? std::string(digits, write_microseconds(digits, *time)) : "N/A";
 }
 
 inline std::string_view text_or_absent(const Profile& profile, StringId text) {

@@ -17,6 +17,8 @@ class Clock {
   Clock(Ticks anchor_ticks, Nanos anchor_time, double megahertz)
       : anchor_ticks_(anchor_ticks), anchor_time_(anchor_time), nanos_per_tick_(1000 / megahertz) {}
 
+  Nanos anchor_time() const { return anchor_time_; }
+
   // A reading further than a year from the capture can only be garbage.
   bool is_possible(Ticks ticks) const { return std::abs(since_anchor(ticks)) < kYear; }
   // Only for a reading that is possible.

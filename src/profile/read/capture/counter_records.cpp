@@ -130,7 +130,7 @@ void for_each_counter_record(const Side& device, IdPacking packing, Losses& loss
   }
 }
 
-std::vector<FrequencySample> read_frequencies(const Side& device, Losses& losses) {
+std::vector<FrequencySample> read_frequencies(const Side& device, double nominal_mhz, Losses& losses) {
   constexpr std::size_t kRecordBytes = 888;
   constexpr std::string_view kAffected = "the cores' frequency, and the times in the counter columns";
   std::vector<FrequencySample> samples;
@@ -154,6 +154,13 @@ std::vector<FrequencySample> read_frequencies(const Side& device, Losses& losses
     device.report_impossible(name, impossible, kAffected, losses);
   }
   sort_nearly_sorted(std::span(samples), &FrequencySample::time);
+  if (device.bytes("lpmFreqConv.data") + device.bytes("lpmInfoConv.data") == 0) return samples;
+  // The log begins, when the clocks were read, with the last change before that or the nominal frequency.
+  const auto later =
+      std::ranges::lower_bound(samples, device.clock.anchor_time(), {}, &FrequencySample::time);
+  const FrequencySample first{device.clock.anchor_time(), *device.device,
+                              later == samples.begin() ? static_cast<uint32_t>(nominal_mhz) : later[-1].mhz};
+  samples.insert(samples.erase(samples.begin(), later), first);
   return samples;
 }
 

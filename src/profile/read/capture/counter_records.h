@@ -39,6 +39,6 @@ void for_each_counter_record(const Side& device, IdPacking packing, Losses& loss
                              const std::function<void(const CounterRecord&)>& visit);
 
 // The changes of the cores' frequency, by time.
-std::vector<FrequencySample> read_frequencies(const Side& device, Losses& losses);
+std::vector<FrequencySample> read_frequencies(const Side& device, double nominal_mhz, Losses& losses);
 
 }  // namespace npuscope::profile::capture

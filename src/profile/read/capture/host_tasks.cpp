@@ -115,7 +115,7 @@ class Linker {
       const std::uint32_t model = models.innermost(track.time);
       const std::uint32_t node = nodes.innermost(track.time);
       const std::uint32_t transfer = transfers.innermost(track.time);
-      task.model = model != kNone ? models.call(model).item : graphs_.model_of(track);
+      task.model = task.op_model = model != kNone ? models.call(model).item : graphs_.model_of(track);
       Surroundings around;
       if (transfer != kNone) around.transfer = &transfers.call(transfer);
       if (node != kNone) {
@@ -242,7 +242,7 @@ class Linker {
     if (type.core == StringId::none) return;
     OpInfo info{.name = task.kernel_name};
     if (const CapturedOp* captured = graphs_.op_of(track)) {
-      task.model = captured->model;
+      task.op_model = captured->model;
       info.name = names_.of_hash(captured->facts.name_hash);
       if (has_details_) {
         info = descriptions_.of_node(captured->facts);

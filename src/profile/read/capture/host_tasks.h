@@ -28,6 +28,8 @@ struct HostTask {
   // Describes its sub-tasks, or the task itself if it has none.
   std::uint32_t info = kNone;
   std::uint32_t model = kNone;
+  // A captured graph's record of the operator may name a model that its stream's records do not.
+  std::uint32_t op_model = kNone;
   std::uint32_t call = kNone;
   // In `HostTasks::transfer_calls`.
   std::uint32_t transfer_call = kNone;

@@ -90,7 +90,7 @@ void join_devices(const Sides& sides, IdPacking packing, std::vector<DeviceLog>&
     for (Step& step : cut_steps(device.scheduler.step_points, *device.side->device)) {
       profile.steps.push_back(std::move(step));
     }
-    const auto frequencies = read_frequencies(*device.side, profile.losses);
+    const auto frequencies = read_frequencies(*device.side, describe(*device.side).core_mhz, profile.losses);
     profile.frequencies.insert(profile.frequencies.end(), frequencies.begin(), frequencies.end());
   }
 }

@@ -90,6 +90,8 @@ void add_tasks(const DeviceLog& device, const HostTasks& host, const HostRecords
   DeviceTypes device_types(*device.side->chip, profile.strings);
   const StringId ffts_plus = profile.strings.intern("FFTS_PLUS");
   const std::size_t first = profile.tasks.size();
+  // The launch of a mixed kernel without a node call is that of its sub-task, not of the task around it.
+  std::vector<std::pair<std::size_t, StringId>> bare_parents;
   for (const DeviceTask& run : device.tasks) {
     if (run.end < device.side->collection_begin) continue;
     Task task{.start = run.start,
@@ -109,11 +111,20 @@ void add_tasks(const DeviceLog& device, const HostTasks& host, const HostRecords
       task.copy = launch->copy;
       if (task.copy != kNone) profile.copies[task.copy].engine = device_types.of(run);
       if (is_described(run, *launch, records)) task.info = launch->info;
+      if (run.context == kNone && launch->info != kNone && launch->contexts.count > 0 &&
+          !launch->contexts.is_listed)
+        bare_parents.emplace_back(profile.tasks.size(), device_types.of(run));
     }
     if (task.type == StringId::none || task.type == ffts_plus) task.type = device_types.of(run);
     profile.tasks.push_back(task);
   }
   mark_wrappers(std::span(profile.tasks).subspan(first));
+  for (const auto& [row, type] : bare_parents) {
+    Task& task = profile.tasks[row];
+    if (!task.has_subtasks) continue;
+    task.type = type;
+    task.model = task.call = kNone;
+  }
   const std::size_t first_copy = profile.tasks.size();
   add_copies(device, profile);
   std::ranges::inplace_merge(profile.tasks.begin() + first, profile.tasks.begin() + first_copy,
@@ -130,7 +141,7 @@ void add_ops(const DeviceLog& device, const HostTasks& host, const HostRecords& 
                    .duration = run.end - run.start,
                    .info = launch.info,
                    .device = *device.side->device,
-                   .model = launch.model,
+                   .model = launch.op_model,
                    .stream = run.stream,
                    .task_id = run.task_id,
                    .context = run.context,

@@ -1,0 +1,61 @@
+"""export --format db, against the vendor's databases of the same captures."""
+
+import pytest
+
+from support.captures import export, exported_ops, make_capture
+from support.databases import assert_same_table, resolved, schema, select
+from support.program import corpus, npuscope, synth
+
+CASES = ["910b-div-level1", "910b-mixed-kernels", "made-pipeutilization", "310b-addcmul", "910a-data-queue"]
+
+
+def database(source, folder, status=0):
+    export(source, folder, "--format", "db", status=status)
+    return folder / "msprof.db"
+
+
+def capture_of(case):
+    return next(corpus(f"capture/{case}").glob("PROF_*"))
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_corpus(case, tmp_path):
+    path, expected = database(capture_of(case), tmp_path), corpus(f"capture/{case}/expected/msprof.db")
+    assert schema(path) == schema(expected)
+    ours = resolved(path)
+    for name, rows in resolved(expected).items():
+        if (case, name) == ("310b-addcmul", "TASK_PMU_INFO"):
+            # The vendor's id matches no task there.
+            rows = [row | {"globalTaskId": ours["COMPUTE_TASK_INFO"][0]["globalTaskId"]} for row in rows]
+        assert_same_table(name, ours[name], rows)
+
+
+def test_impossible_counters_are_left_out(tmp_path):
+    case = "910b-eye-garbage-counters"
+    ours = resolved(database(capture_of(case), tmp_path, status=3))
+    theirs = resolved(corpus(f"capture/{case}/expected/msprof.db"))
+    assert theirs.keys() - ours.keys() == {"TASK_PMU_INFO"}
+    for name, rows in ours.items():
+        assert_same_table(name, rows, theirs[name])
+
+
+def test_reads_back_as_the_same_operators(tmp_path):
+    ops = make_capture(tmp_path / "PROF_a", "--tp", 2, "--devices", "2,10", "--first-task-id", 65520)
+    path = database(tmp_path / "PROF_a", tmp_path / "db")
+    assert select(path, "PRAGMA integrity_check") == [{"integrity_check": "ok"}]
+    export(path, tmp_path / "csv")
+    assert sorted(exported_ops(tmp_path / "csv")) == sorted(ops)
+
+
+def test_exported_ranks_get_a_database_each(tmp_path):
+    synth("training", tmp_path / "job", "--tp", 2, "--layers", 2)
+    export(tmp_path / "job", tmp_path / "db", "--format", "db")
+    export(tmp_path / "job", tmp_path / "csv")
+    for rank in ("rank_0", "rank_1"):
+        export(tmp_path / "db" / rank / "msprof.db", tmp_path / "again")
+        assert sorted(exported_ops(tmp_path / "again")) == sorted(exported_ops(tmp_path / "csv" / rank))
+
+
+def test_tables_cannot_be_chosen(tmp_path):
+    done = npuscope("export", tmp_path, "-o", tmp_path, "--format", "db", "--tables", "op_summary", status=2)
+    assert "leave out --tables" in done.stderr
