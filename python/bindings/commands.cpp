@@ -146,13 +146,13 @@ Answer whole_table(const std::filesystem::path& path, const std::string& name,
 }
 
 nb::list page_of(const Answer& answer) {
-  static const std::map<Tone, const char*> kToneNames = {
+  static const std::map<Tone, const char*> tone_names = {
       {Tone::plain, "plain"}, {Tone::heading, "heading"}, {Tone::quiet, "quiet"},
       {Tone::good, "good"},   {Tone::warning, "warning"}, {Tone::bad, "bad"}};
   nb::list page;
   for (const auto& block : answer.page) {
     if (const auto* line = std::get_if<Line>(&block)) {
-      page.append(nb::make_tuple(to_python(std::string_view(line->text)), kToneNames.at(line->tone)));
+      page.append(nb::make_tuple(to_python(std::string_view(line->text)), tone_names.at(line->tone)));
     } else {
       page.append(std::get<Table>(block));
     }

@@ -165,7 +165,7 @@ nb::object to_python(const Value& value) {
     return objects;
   };
   const auto dict = [](const Value::Object& members) -> nb::object {
-    const nb::dict objects;
+    nb::dict objects;
     for (const Member& member : members) {
       objects[to_python(std::string_view(member.key))] = to_python(member.value);
     }

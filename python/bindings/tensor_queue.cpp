@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <cstdio>
+#include <utility>
 
 #include "tensor/pt_writer.h"
 #include "tensor/statistics.h"
@@ -17,14 +18,15 @@ namespace {
 constexpr std::size_t kBytesPerFile = 4096;
 }  // namespace
 
-TensorQueue::~TensorQueue() {
-  if (!writer_.joinable()) return;
-  {
-    const std::lock_guard lock(mutex_);
-    is_closing_ = true;
-  }
+TensorQueue::~TensorQueue() { end_writer(); }
+
+void TensorQueue::end_writer() {
+  std::unique_lock lock(mutex_);
+  ++waiting_for_end_;
   changed_.notify_all();
-  writer_.join();
+  changed_.wait(lock, [&] { return !is_writing_; });
+  --waiting_for_end_;
+  if (writer_.joinable()) writer_.join();
 }
 
 std::size_t TensorQueue::put(const std::string& name, const Tensor& tensor, const std::string& statistics) {
@@ -44,7 +46,10 @@ std::size_t TensorQueue::put(const std::string& name, const Tensor& tensor, cons
 
   lock.lock();
   waiting_.push_back(std::move(file));
-  if (!writer_.joinable()) writer_ = std::thread(&TensorQueue::write_files, this);
+  if (!std::exchange(is_writing_, true)) {
+    if (writer_.joinable()) writer_.join();
+    writer_ = std::thread(&TensorQueue::write_files, this);
+  }
   changed_.notify_all();
   return ++accepted_;
 }
@@ -56,8 +61,8 @@ std::size_t TensorQueue::written() {
 }
 
 void TensorQueue::wait() {
-  std::unique_lock lock(mutex_);
-  changed_.wait(lock, [&] { return failure_ || written_ == accepted_; });
+  end_writer();
+  const std::lock_guard lock(mutex_);
   throw_if_failed();
 }
 
@@ -68,8 +73,8 @@ void TensorQueue::throw_if_failed() const {
 void TensorQueue::write_files() {
   std::unique_lock lock(mutex_);
   while (!failure_) {
-    changed_.wait(lock, [&] { return is_closing_ || !waiting_.empty(); });
-    if (waiting_.empty()) return;
+    changed_.wait(lock, [&] { return waiting_for_end_ > 0 || !waiting_.empty(); });
+    if (waiting_.empty()) break;
     const File file = std::move(waiting_.front());
     waiting_.pop_front();
     lock.unlock();
@@ -85,6 +90,8 @@ void TensorQueue::write_files() {
     ++written_;
     changed_.notify_all();
   }
+  is_writing_ = false;
+  changed_.notify_all();
 }
 
 void TensorQueue::write(const File& file) {

@@ -25,6 +25,7 @@ class TensorQueue {
   // earlier one becomes a hard link to its file.
   std::size_t put(const std::string& name, const Tensor& tensor, const std::string& statistics);
   std::size_t written();
+  // Also ends the thread, so that none is left between steps for a fork to lose.
   void wait();
 
  private:
@@ -35,6 +36,7 @@ class TensorQueue {
     std::size_t size;
   };
 
+  void end_writer();
   void write_files();
   void write(const File& file);
   void throw_if_failed() const;
@@ -50,7 +52,8 @@ class TensorQueue {
   std::size_t waiting_bytes_ = 0;
   std::size_t accepted_ = 0;
   std::size_t written_ = 0;
-  bool is_closing_ = false;
+  bool is_writing_ = false;
+  int waiting_for_end_ = 0;
   std::exception_ptr failure_;
   std::thread writer_;
 };

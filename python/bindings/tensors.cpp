@@ -205,7 +205,9 @@ void bind_tensors(nb::module_& module) {
       .def(nb::init<std::filesystem::path, std::size_t>())
       .def("put", &TensorQueue::put, unlocked)
       .def("written", &TensorQueue::written)
-      .def("wait", &TensorQueue::wait, unlocked);
+      .def("wait", &TensorQueue::wait, unlocked)
+      // A forked child lacks the thread, and would wait for it forever in the destructor.
+      .def("keep_forever", [](nb::handle queue) { queue.inc_ref(); });
   module.def(
       "value_text",
       [](nb::handle value, std::string slot, int depth, nb::handle plain_types, Measured* measured,

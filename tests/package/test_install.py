@@ -16,7 +16,8 @@ BUILD_FOLDER = "build-wheel"
 
 
 def call(*command, cwd, **environment):
-    inherited = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    # pip would call the compiler g++, and the cache knows it as c++.
+    inherited = {"CXX": "c++"} | {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
     done = subprocess.run(command, cwd=cwd, env=inherited | environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout[-4000:] + done.stderr[-4000:]
     return done.stdout

@@ -85,7 +85,7 @@ class OperatorCalls:
         self, entry: Entry, operator: Operator, args: tuple[Any, ...], kwargs: dict[str, Any]
     ) -> None:
         recorder = self._recorder
-        if operator.is_rearranging and "out" not in kwargs:
+        if operator.is_rearranging and not operator.is_in_place and "out" not in kwargs:
             entry.measured = _core.Measured()
         # empty_like and its kin take only a shape from their argument.
         unread = 0 if operator.makes_uninitialised else operator.overwritten

@@ -90,6 +90,7 @@ class Run:
         """In a forked child, such as a data loader's worker, which must leave the parent's files alone."""
         if self.current is not None:
             self.current.recorder.is_running = False
+            self.current.recorder.tensors.queue.keep_forever()
         self.current = None
         self._has_ended = self._has_reported = True
 

@@ -106,6 +106,8 @@ def test_an_in_place_call_shows_its_input_as_it_was(tmp_path):
     x = torch.tensor([-1.0, 2.0])
     entry = record(tmp_path / "dump", lambda: F.relu(x, inplace=True))["Functional.relu.0.forward"]
     assert (entry["input_args"][0]["Min"], entry["output"][0]["Min"]) == (-1, 0)
+    entry = record(tmp_path / "other", torch.ones(2, 2).triu_)["Tensor.triu_.0.forward"]
+    assert (entry["input_args"][0]["Min"], entry["output"][0]["Min"]) == (1, 0)
 
 
 def test_module_gradients_equal_those_of_backward_hooks(tmp_path):
