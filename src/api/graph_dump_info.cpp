@@ -22,42 +22,16 @@ constexpr std::size_t kDevicesShown = 32;
 constexpr std::size_t kStepRangesShown = 6;
 constexpr std::array<std::string_view, 5> kLayoutNames = {"A", "B", "C", "D", "loose"};
 
-struct Contents {
-  std::uint64_t tensors = 0;
-  std::uint64_t statistics = 0;
-  std::uint64_t overflows = 0;
-  bool is_async = false;
-  Losses losses;
-
-  void add(const Contents& other) {
-    tensors += other.tensors;
-    statistics += other.statistics;
-    overflows += other.overflows;
-    is_async |= other.is_async;
-    losses.append(other.losses);
-  }
-};
-
 struct DeviceSummary {
   std::uint32_t id = 0;
   std::uint32_t rank = 0;
   std::string server;
   std::uint64_t steps = 0;
-  Contents contents;
+  StepContents contents;
   std::vector<std::uint32_t> dumped_steps;
   std::vector<std::string> graph_names;
   Value::Array graph_runs;
 };
-
-Contents count_contents(dump::Dump dump) {
-  Contents contents{.is_async = dump.task == "async", .losses = std::move(dump.losses)};
-  for (const dump::Item& item : dump.items) {
-    if (!item.inferred && !item.absent)
-      ++(item.file == StringId::none ? contents.statistics : contents.tensors);
-  }
-  contents.overflows = std::ranges::count(dump.entries, true, &dump::Entry::overflowed);
-  return contents;
-}
 
 Value::Array graph_runs(const Device& device, const std::vector<dump::Graph>& graphs) {
   std::map<std::pair<std::uint32_t, std::uint32_t>, bool> has_data;
@@ -92,9 +66,9 @@ DeviceSummary summarise(const GraphDump& source, const Device& device, Progress&
       .id = device.id, .rank = device.rank, .server = device.server, .steps = source.step_count(device)};
   for (const auto& [step, places] : device.steps) summary.dumped_steps.push_back(step);
   LazyIndex lazy_index(device, true);
-  std::vector<Contents> steps(summary.dumped_steps.size());
+  std::vector<StepContents> steps(summary.dumped_steps.size());
   parallel_for(steps.size(), [&](std::size_t position) {
-    steps[position] = count_contents(read_step(source, device, lazy_index, summary.dumped_steps[position]));
+    steps[position] = count_step(source, device, lazy_index, summary.dumped_steps[position]);
     progress.advance();
   });
   const auto index = lazy_index.get();
@@ -102,7 +76,7 @@ DeviceSummary summarise(const GraphDump& source, const Device& device, Progress&
   for (const dump::Graph& graph : index->graphs()) summary.graph_names.push_back(graph.name);
   summary.contents.losses = device.losses;
   summary.contents.losses.append(index->losses());
-  for (const Contents& step : steps) summary.contents.add(step);
+  for (const StepContents& step : steps) summary.contents.add(step);
   return summary;
 }
 
@@ -159,7 +133,7 @@ Answer describe_dump(const GraphDump& source) {
     devices[index] = summarise(source, source.devices[index], progress);
   });
 
-  Contents total{.losses = source.losses};
+  StepContents total{.losses = source.losses};
   Value::Array facts;
   for (const DeviceSummary& device : devices) {
     total.add(device.contents);

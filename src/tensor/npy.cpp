@@ -95,9 +95,11 @@ NpyHeader read_npy_header(const TensorBytes& file) {
   if (cursor.take(kMagic.size()) != kMagic) throw file.error("is not a .npy file");
   const auto header = take_header(cursor);
   if (!header) throw file.error("has a .npy header that is cut short or claims an impossible length");
-  auto code = enclosed(from_value_of(*header, "descr"), "'\"", "'\"");
-  auto shape = parse_shape(from_value_of(*header, "shape"));
-  const std::string_view order = from_value_of(*header, "fortran_order");
+  // Half of a header is the blanks after its brace, which would be trimmed for each key.
+  const std::string_view fields = header->substr(0, header->rfind('}'));
+  auto code = enclosed(from_value_of(fields, "descr"), "'\"", "'\"");
+  auto shape = parse_shape(from_value_of(fields, "shape"));
+  const std::string_view order = from_value_of(fields, "fortran_order");
   const bool is_fortran = order.starts_with("True");
   if (!code || !shape || !(is_fortran || order.starts_with("False"))) {
     throw file.error("has a .npy header that does not describe an array of numbers");

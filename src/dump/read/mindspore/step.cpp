@@ -68,12 +68,66 @@ bool is_host_format(std::string_view format) {
          format == "NCDHW";
 }
 
+bool is_in_device_layout(const StoredTensor& tensor) {
+  return !tensor.file.empty() && !tensor.is_damaged && !is_host_format(tensor.name.format);
+}
+
+// Marks the tensor as damaged if its layout contradicts its size.
+Shape shape_on_host(const DumpedNode& node, StoredTensor& tensor, Losses& losses) {
+  if (!tensor.host_shape) tensor.host_shape = host_shape_in_graph(node, tensor.name);
+  const std::string_view format = tensor.name.format;
+  const auto lose = [&](std::string kind, std::string detail, std::string affects) {
+    losses.add({.kind = std::move(kind),
+                .unit = "tensor",
+                .file = *tensor.folder / tensor.file,
+                .detail = std::move(detail),
+                .affects = std::move(affects)});
+  };
+  try {
+    Shape shape = tensor.host_shape ? open_tensor(tensor).shape() : tensor.shape;
+    if (!tensor.host_shape && (is_tiled_format(format) || contains(format, "FRACTAL"))) {
+      lose("padding_kept",
+           fmt::format("neither the file nor a graph gives the host shape of this {} tensor", format),
+           "its statistics, which include any padding");
+    } else if (tensor.host_shape && element_count(shape) > element_count(*tensor.host_shape)) {
+      lose("padding_kept", fmt::format("the device format {} cannot be converted", format),
+           "its statistics, which include the padding");
+    }
+    return shape;
+  } catch (const Error& error) {
+    lose("tensor_size_mismatch", error.what(), "every result that needs its values");
+    tensor.is_damaged = true;
+    return tensor.shape;
+  }
+}
+
+struct LoadedStep {
+  std::shared_ptr<StepFiles> files = std::make_shared<StepFiles>();
+  std::shared_ptr<const NodeIndex> index;
+  std::vector<DumpedNode> nodes;
+  bool is_sync = true;
+  Losses losses;
+};
+
+LoadedStep load_step(const GraphDump& source, const Device& device, LazyIndex& lazy_index,
+                     std::uint32_t step) {
+  LoadedStep loaded;
+  std::vector<TensorFolder>& folders = loaded.files->folders;
+  parallel_invoke(
+      {[&] { folders = read_folders(source, device, step); }, [&] { loaded.index = lazy_index.get(); }});
+  loaded.is_sync = source.is_sync.value_or(std::ranges::none_of(folders, &TensorFolder::has_dump_data));
+  for (const Losses* wider : {&source.losses, &device.losses, &loaded.index->losses()})
+    loaded.losses.append(*wider);
+  for (const TensorFolder& folder : folders) loaded.losses.append(folder.losses);
+  loaded.nodes = dumped_nodes(folders, *loaded.index, loaded.losses);
+  return loaded;
+}
+
 class StepBuilder {
  public:
   StepBuilder(Dump& dump, StepFiles& files) : dump_(dump), files_(files) {}
 
-  void add_all(const NodeIndex& index) {
-    const std::vector<DumpedNode> nodes = dumped_nodes(files_.folders, index, dump_.losses);
+  void add_all(const std::vector<DumpedNode>& nodes, const NodeIndex& index) {
     std::size_t most_items = 0;
     for (const DumpedNode& node : nodes) {
       most_items += node.tensors.size() + (node.graph_node() != nullptr ? node.graph_node()->input_count : 0);
@@ -159,9 +213,8 @@ class StepBuilder {
   void add_tensor(const DumpedNode& node, StoredTensor& tensor) {
     Item item{.slot = slot_name(tensor.name.role, tensor.name.slot), .role = tensor.name.role};
     item.dtype = dtype_of(tensor);
-    const bool has_file = !tensor.file.empty() && !tensor.is_damaged;
-    if (has_file && !is_host_format(tensor.name.format)) {
-      dump_.set_shape(item, shape_on_host(node, tensor));
+    if (is_in_device_layout(tensor)) {
+      dump_.set_shape(item, shape_on_host(node, tensor, dump_.losses));
     } else {
       tensor.host_shape.reset();
       dump_.set_shape(item, tensor.shape);
@@ -192,34 +245,6 @@ class StepBuilder {
     return found->second;
   }
 
-  Shape shape_on_host(const DumpedNode& node, StoredTensor& tensor) {
-    if (!tensor.host_shape) tensor.host_shape = host_shape_in_graph(node, tensor.name);
-    const std::string_view format = tensor.name.format;
-    const auto lose = [&](std::string kind, std::string detail, std::string affects) {
-      dump_.losses.add({.kind = std::move(kind),
-                        .unit = "tensor",
-                        .file = *tensor.folder / tensor.file,
-                        .detail = std::move(detail),
-                        .affects = std::move(affects)});
-    };
-    try {
-      Shape shape = tensor.host_shape ? open_tensor(tensor).shape() : tensor.shape;
-      if (!tensor.host_shape && (is_tiled_format(format) || contains(format, "FRACTAL"))) {
-        lose("padding_kept",
-             fmt::format("neither the file nor a graph gives the host shape of this {} tensor", format),
-             "its statistics, which include any padding");
-      } else if (tensor.host_shape && element_count(shape) > element_count(*tensor.host_shape)) {
-        lose("padding_kept", fmt::format("the device format {} cannot be converted", format),
-             "its statistics, which include the padding");
-      }
-      return shape;
-    } catch (const Error& error) {
-      lose("tensor_size_mismatch", error.what(), "every result that needs its values");
-      tensor.is_damaged = true;
-      return tensor.shape;
-    }
-  }
-
   Dump& dump_;
   StepFiles& files_;
   HashMap<const Node*, std::uint32_t> entry_of_node_;
@@ -231,28 +256,45 @@ class StepBuilder {
 }  // namespace
 
 Dump read_step(const GraphDump& source, const Device& device, LazyIndex& lazy_index, std::uint32_t step) {
-  const auto files = std::make_shared<StepFiles>();
-  std::shared_ptr<const NodeIndex> index;
-  parallel_invoke(
-      {[&] { files->folders = read_folders(source, device, step); }, [&] { index = lazy_index.get(); }});
-  const bool is_sync =
-      source.is_sync.value_or(std::ranges::none_of(files->folders, &TensorFolder::has_dump_data));
+  LoadedStep loaded = load_step(source, device, lazy_index, step);
+  const std::shared_ptr<StepFiles> files = loaded.files;
   Dump dump{.path = files->folders.front().place.path,
             .step = step,
             .rank = device.rank,
             .framework = "mindspore",
-            .task = is_sync ? "sync" : "async",
-            .inputs_measured_late = is_sync};
+            .task = loaded.is_sync ? "sync" : "async",
+            .inputs_measured_late = loaded.is_sync};
   for (const auto& [graph, history] : device.histories) {
     const auto run = std::ranges::lower_bound(history, step);
     if (run == history.end() || *run != step) continue;
     dump.previous_steps[graph] = run == history.begin() ? std::nullopt : std::optional(run[-1]);
   }
-  for (const Losses* wider : {&source.losses, &device.losses, &index->losses()}) dump.losses.append(*wider);
-  for (const TensorFolder& folder : files->folders) dump.losses.append(folder.losses);
-  StepBuilder(dump, *files).add_all(*index);
+  dump.losses = std::move(loaded.losses);
+  StepBuilder(dump, *files).add_all(loaded.nodes, *loaded.index);
   dump.open = [files](const Dump&, const Item& item) { return open_tensor(*files->tensors[item.locator]); };
   return dump;
+}
+
+StepContents count_step(const GraphDump& source, const Device& device, LazyIndex& lazy_index,
+                        std::uint32_t step) {
+  LoadedStep loaded = load_step(source, device, lazy_index, step);
+  StepContents contents{.is_async = !loaded.is_sync, .losses = std::move(loaded.losses)};
+  for (const DumpedNode& node : loaded.nodes) {
+    if (node.overflow != nullptr) ++contents.overflows;
+    for (StoredTensor* tensor : node.tensors) {
+      if (is_in_device_layout(*tensor)) shape_on_host(node, *tensor, contents.losses);
+      if (!tensor->is_damaged) ++(tensor->recorded ? contents.statistics : contents.tensors);
+    }
+  }
+  return contents;
+}
+
+void StepContents::add(const StepContents& other) {
+  tensors += other.tensors;
+  statistics += other.statistics;
+  overflows += other.overflows;
+  is_async |= other.is_async;
+  losses.append(other.losses);
 }
 
 }  // namespace npuscope::dump::mindspore
