@@ -100,10 +100,11 @@ bool CsvRow::is_missing(std::size_t column) const {
 
 std::string_view CsvRow::number_text(std::size_t column) const {
   std::string& number = rewritten_.emplace_front(text(column));
-  // Blanks, apostrophes and no-break spaces can only group digits.
+  // Blanks, apostrophes and no-break spaces can only group digits, or set off a percent sign.
   for (const std::string_view gap : {" ", "'", "\u00A0", "\u202F"}) {
     for (std::size_t at = number.find(gap); at != std::string::npos; at = number.find(gap, at)) {
-      if (at + gap.size() == number.size() || !is_digit(number[at + gap.size()])) break;
+      const char next = number[at + gap.size()];
+      if (!is_digit(next) && next != '%') break;
       number.erase(at, gap.size());
     }
   }
@@ -142,8 +143,12 @@ std::optional<double> CsvRow::real(std::size_t column) const {
     if (const auto number = parse_number<double>(cell)) return number;
   }
   if (cell.empty() || cell == "N/A") return std::nullopt;
-  const std::string_view number = number_text(column);
-  return parse_number<double>(number.substr(number.starts_with('+') ? 1 : 0));
+  std::string_view number = number_text(column);
+  if (number.starts_with('+')) number.remove_prefix(1);
+  // A spreadsheet's percent format shows 0.453 as "45.3%". Dividing by 100 would round twice.
+  if (number.ends_with('%'))
+    return parse_number<double>(std::string(number.substr(0, number.size() - 1)) + "e-2");
+  return parse_number<double>(number);
 }
 
 }  // namespace npuscope

@@ -20,10 +20,14 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view kUnreadable = "unreadable_file";
 
+bool has_loss(const Profile& profile, std::string_view kind, const fs::path& file) {
+  return std::ranges::any_of(profile.losses.entries(),
+                             [&](const Loss& loss) { return loss.kind == kind && loss.file == file; });
+}
+
 void attempt(const fs::path& file, std::string_view affects, Profile& profile,
              const std::function<void()>& read) {
-  const auto has_failed = [&](const Loss& loss) { return loss.kind == kUnreadable && loss.file == file; };
-  if (file.empty() || std::ranges::any_of(profile.losses.entries(), has_failed)) return;
+  if (file.empty() || has_loss(profile, kUnreadable, file)) return;
   try {
     read();
   } catch (const Error& error) {
@@ -51,8 +55,15 @@ void read_times(const ExportedFiles& files, const ReadOptions& options, Profile&
     read_parts({files.communication}, "communication", profile, text::read_communication);
     read_parts({files.matrix}, "links", profile, text::read_matrix);
   }
+  // The database stands in for a cut file, unless it has even less.
+  Communication& communication = profile.communication;
+  Communication salvaged;
+  if (has_loss(profile, text::kCutCommunication, files.communication)) salvaged.ops.swap(communication.ops);
+  if (has_loss(profile, text::kCutCommunication, files.matrix)) salvaged.links.swap(communication.links);
   attempt(files.analysis_database, "step times and communication", profile,
           [&] { database::read_analysis_database(files.analysis_database, options, profile); });
+  if (communication.ops.size() < salvaged.ops.size()) communication.ops.swap(salvaged.ops);
+  if (communication.links.size() < salvaged.links.size()) communication.links.swap(salvaged.links);
 }
 
 void read_ops(const ExportedFiles& files, const ReadOptions& options, Profile& profile) {

@@ -110,6 +110,30 @@ def test_round_timestamps_that_fit_are_no_loss(tmp_path):
     assert ops(tmp_path / "k.csv", tmp_path / "out")[1] == []
 
 
+def counters(tmp_path, cells, status=0, column="aiv_vec_ratio"):
+    rows = "".join(f'Add,{1001 + 20 * index},12.5,"{cell}"\n' for index, cell in enumerate(cells))
+    (tmp_path / "k.csv").write_text(f"Name,Start Time(us),Duration(us),{column}\n" + rows)
+    result = answer("query", tmp_path / "k.csv", f'select "{column}" as ratio from op_summary', status=status)
+    return [row["ratio"] for row in result["rows"]], result["losses"]
+
+
+def test_counters_in_percent_format(tmp_path):
+    cells = ["0.0%", "45.3%", "100%", "7.5 %", "12,5\u00a0%", "N/A", ""]
+    assert counters(tmp_path, cells) == ([0, 0.453, 1, 0.075, 0.125, None, None], [])
+
+
+def test_a_percent_sign_may_repeat_the_unit_of_its_column(tmp_path):
+    values, (loss,) = counters(tmp_path, ["90.0%", "7%", "85", "9000%"], 3, "cube_utilization(%)")
+    assert (values, loss["count"]) == ([90, 7, 85, None], 1)
+
+
+def test_a_counter_that_is_no_number_is_a_loss(tmp_path):
+    ratios, (loss,) = counters(tmp_path, ["0.5", "#VALUE!", "%", "0.25"], status=3)
+    assert ratios == [0.5, None, None, 0.25]
+    assert (loss["kind"], loss["count"]) == ("unreadable_counter", 2)
+    assert '"#VALUE!" under aiv_vec_ratio' in loss["detail"]
+
+
 def test_capture_without_raw_data_falls_back_on_its_exports(clean, tmp_path):
     for name, text in {
         "host/sample.json": "{}",

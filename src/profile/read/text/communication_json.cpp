@@ -49,17 +49,23 @@ Nanos start_of(json::value value) {
   return is_possible_span(start, 0) ? *start : 0;
 }
 
-// Calls `visit(entry, value)` for each operator. The totals are left out: they are derived again.
-void for_entries(const std::filesystem::path& path,
+// simdjson refuses a text that ends inside a string, but reads up to the end of one that ends in a brace.
+std::string_view up_to_last_brace(std::string_view text) { return text.substr(0, text.rfind('}') + 1); }
+
+// Calls `visit(entry, value)` for each operator up to a break in the file, at which `visit` is left by an
+// exception. The totals are left out: they are derived again.
+void for_entries(const std::filesystem::path& path, Losses& losses, std::string_view affects,
                  const std::function<void(const Entry&, json::value)>& visit) {
   const MappedFile file(path);
-  const simdjson::padded_string text(file.bytes());
+  const simdjson::padded_string text(up_to_last_brace(file.bytes()));
+  std::size_t whole_entries = 0;
   const auto visit_entry = [&](std::string_view key, json::value value, std::optional<std::uint32_t> step) {
     const std::size_t at = std::min(key.rfind('@'), key.size());
     const std::string_view name = key.substr(0, at);
     if (name.starts_with("Total")) return;
     visit({name, parse_group(key.substr(std::min(at + 1, key.size()))), step, is_point_to_point(name)},
           value);
+    ++whole_entries;
   };
   try {
     json::parser parser;
@@ -72,7 +78,13 @@ void for_entries(const std::filesystem::path& path,
       });
     });
   } catch (const simdjson::simdjson_error& error) {
-    throw input_error(path, std::string("is cut or is not valid JSON: ") + error.what());
+    if (whole_entries == 0)
+      throw input_error(path, std::string("is cut or is not valid JSON: ") + error.what());
+    losses.add({.kind = std::string(kCutCommunication),
+                .unit = "file",
+                .file = path,
+                .detail = "it breaks off or is damaged after " + counted(whole_entries, "whole operator"),
+                .affects = std::string(affects)});
   }
 }
 
@@ -115,7 +127,7 @@ Transfer read_transfer(std::string_view transport, json::value figures) {
 void read_communication(const std::filesystem::path& path, Profile& profile) {
   std::vector<CommunicationOp> ops;
   std::vector<std::string> transports;
-  for_entries(path, [&](const Entry& entry, json::value parts) {
+  for_entries(path, profile.losses, "communication", [&](const Entry& entry, json::value parts) {
     CommunicationOp op{std::string(entry.name), entry.group_hash, entry.step, entry.is_point_to_point};
     for_members(parts, [&](std::string_view part, json::value value) {
       if (part == "Communication Time Info") read_times(value, op);
@@ -138,7 +150,8 @@ void read_communication(const std::filesystem::path& path, Profile& profile) {
 void read_matrix(const std::filesystem::path& path, Profile& profile) {
   std::vector<Link> links;
   std::size_t unnamed = 0;
-  for_entries(path, [&](const Entry& entry, json::value pairs) {
+  std::size_t of_whole_entries = 0;
+  for_entries(path, profile.losses, "links", [&](const Entry& entry, json::value pairs) {
     for_members(pairs, [&](std::string_view pair, json::value figures) {
       const std::size_t dash = pair.find('-');
       const auto source = parse_number<std::uint32_t>(pair.substr(0, dash));
@@ -154,7 +167,9 @@ void read_matrix(const std::filesystem::path& path, Profile& profile) {
       });
       links.push_back(std::move(link));
     });
+    of_whole_entries = links.size();
   });
+  links.resize(of_whole_entries);
   links.shrink_to_fit();
   profile.communication.links = std::move(links);
   profile.losses.add({"malformed_row", unnamed, "link", path, {}, "not named as a pair of ranks", "links"});

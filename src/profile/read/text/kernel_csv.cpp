@@ -97,7 +97,29 @@ struct Piece {
   // The describing cells as the file spells them. Id n stands for `infos[n - 1]`.
   StringPool spellings;
   std::string spelling;
+  std::size_t unreadable_counters = 0;
+  std::string first_unreadable;
 };
+
+// Under "cube_utilization(%)", "90%" is 90. "9000%" is a format put on what already was a percentage.
+std::optional<double> in_percent(double share) {
+  constexpr double kLargestShare = 2;
+  constexpr double kPrecision = 1e9;
+  if (share > kLargestShare) return std::nullopt;
+  return std::round(share * 100 * kPrecision) / kPrecision;
+}
+
+double read_counter(const CsvFile& file, const CsvRow& row, std::size_t column, Piece& piece) {
+  constexpr std::size_t kLongestQuote = 40;
+  auto value = row.real(column);
+  if (value && file.names()[column].ends_with("%)") && row.text(column).ends_with('%'))
+    value = in_percent(*value);
+  if (!value && !row.is_missing(column) && piece.unreadable_counters++ == 0) {
+    piece.first_unreadable =
+        fmt::format("\"{:.{}}\" under {}", row.text(column), kLongestQuote, file.names()[column]);
+  }
+  return value.value_or(kUnknown);
+}
 
 OpInfo describe(const CsvRow& row, const Columns& at, StringPool& strings) {
   const auto field = [&](std::size_t column) { return intern_field(strings, row.text(column)); };
@@ -156,13 +178,22 @@ class KernelReader {
       if (*start % kRoundingStep == 0 && !row.raw(at.start).ends_with('\t'))
         piece.waits.push_back(row.microseconds(at.wait).value_or(0));
       for (const std::size_t column : counter_columns)
-        piece.counters.push_back(row.real(column).value_or(kUnknown));
+        piece.counters.push_back(read_counter(file, row, column, piece));
       return true;
     };
+    Loss unreadable{.kind = "unreadable_counter",
+                    .count = 0,
+                    .unit = "cell",
+                    .file = path,
+                    .affects = "those operators' counters"};
     for (Piece& piece : file.read_pieces<Piece>(profile_.losses, "the operators and all totals", take)) {
+      if (unreadable.count == 0)
+        unreadable.detail = "no number, and taken as N/A; the first is " + piece.first_unreadable;
+      unreadable.count += piece.unreadable_counters;
       piece.spellings = StringPool();
       pieces_.push_back(std::move(piece));
     }
+    profile_.losses.add(std::move(unreadable));
   }
 
   void finish(const fs::path& path) {
