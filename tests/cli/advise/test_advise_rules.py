@@ -1,8 +1,10 @@
 """Each rule on a profile with one planted fault of known size."""
 
+import re
+
 import pytest
 
-from support.program import answer
+from support.program import answer, read_csv, synth
 from support.small_profiles import (
     collective,
     event,
@@ -73,6 +75,7 @@ def test_savings_are_those_of_a_mean_or_a_chosen_step(tmp_path):
     ("cause", "kind"),
     [
         (event("cpu_op", "enumerate(DataLoader)#_Iter.__next__", 45_000, 25_000), "data_loading"),
+        (event("cpu_op", "SyncBatchNorm", 45_000, 25_000), "sync_batch_norm"),
         (event("GC", "GC", 45_000, 25_000), "garbage_collection"),
         (event("", "AscendCL@aclopCompileAndExecute", 45_000, 25_000, level="acl"), "online_compilation"),
         (event("", "AscendCL@aclrtFreePhysical", 45_000, 25_000, level="acl"), "allocator_calls"),
@@ -92,6 +95,41 @@ def test_host_work_while_the_device_is_busy_costs_nothing(tmp_path):
 def test_blocking_launches(tmp_path):
     write_profile(tmp_path, [matmul(100, gap=103)] * 101, environment={"ASCEND_LAUNCH_BLOCKING": "1"})
     assert savings(tmp_path) == about(blocking_launches=10)
+
+
+@pytest.mark.parametrize(
+    ("level", "expected"),
+    [
+        ("0", {"verbose_logging": 5, "host_bound": 5}),
+        ("1", {"verbose_logging": 5, "host_bound": 5}),
+        ("3", {"host_bound": 10}),
+    ],
+)
+def test_verbose_logging(tmp_path, level, expected):
+    write_profile(tmp_path, [matmul(100, gap=103)] * 101, environment={"ASCEND_GLOBAL_LOG_LEVEL": level})
+    assert savings(tmp_path) == about(**expected)
+
+
+@pytest.mark.parametrize(("launch_us", "kind"), [(100, "device_waits"), (14_990, "host_bound")])
+def test_the_launch_tells_whether_the_host_was_late(tmp_path, launch_us, kind):
+    launch = event("cuda_runtime", "cudaLaunchKernel", launch_us, 4, correlation=2)
+    second = event("kernel", "sgemm", 15_000, 10_000, correlation=2, device=0, stream=7)
+    trace = write_gpu_trace(tmp_path / "gpu.json", [("aten::mm", "sgemm", 0, 10_000)], [launch, second])
+    assert savings(trace) == about(**{kind: 5})
+
+
+@pytest.mark.parametrize(
+    ("update", "is_found"), [("ApplyAdamWV2", False), ("ForeachAddcdivScalarList", True)]
+)
+def test_unfused_optimizer(tmp_path, update, is_found):
+    synth("training", tmp_path, "--layers", 2)
+    (path,) = tmp_path.rglob("kernel_details.csv")
+    path.write_text(re.sub(r"ApplyAdamW(V2)?", update, path.read_text()))
+    advice = answer("advise", tmp_path)
+    found = {row["kind"]: row["saving_ms"] for row in advice["findings"] + advice["minor_findings"]}
+    assert ("unfused_optimizer" in found) == is_found
+    updates_ms = sum(float(row["Duration(us)"]) for row in read_csv(path) if row["Type"] == update) / 1000
+    assert 0 < updates_ms and (not is_found or found["unfused_optimizer"] >= 0.49 * updates_ms)
 
 
 def test_a_frequency_drop_counts_only_while_kernels_run(tmp_path):

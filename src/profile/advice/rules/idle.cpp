@@ -34,6 +34,12 @@ Claim data_loading(RankLedger& ledger) {
                           times_of_events(ledger.profile, {"enumerate(DataLoader)"}));
 }
 
+// Each one waits for the other ranks' statistics, and the host then waits for the device.
+Claim sync_batch_norm(RankLedger& ledger) {
+  return blame_host_times(ledger, "while the host is in SyncBatchNorm",
+                          times_of_events(ledger.profile, {"SyncBatchNorm"}));
+}
+
 Claim online_compilation(RankLedger& ledger) {
   return blame_calls(ledger, "while the host compiles operators or looks up compiled ones",
                      {"aclopCompile", "nvrtcCompile", "cuModuleLoad"});
@@ -149,6 +155,8 @@ constexpr auto kRules = std::to_array<RankRule>({
     {"data_loading", kAvoidable, data_loading,
      "Give the DataLoader more workers, pin_memory=True and a larger prefetch_factor, and keep the data on a "
      "local disk."},
+    {"sync_batch_norm", kAvoidable, sync_batch_norm,
+     "Use plain BatchNorm or GroupNorm if each rank's batch is large enough for its own statistics."},
     {"online_compilation", kAvoidable, online_compilation,
      "Use the prebuilt kernels: torch_npu.npu.set_compile_mode(jit_compile=False) and "
      "torch_npu.npu.config.allow_internal_format = False.",
