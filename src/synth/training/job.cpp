@@ -6,8 +6,8 @@
 
 #include "base/error.h"
 #include "base/parallel.h"
+#include "base/polynomial_hash.h"
 #include "io/json_writer.h"
-#include "profile/settings.h"
 #include "synth/training/rank_files.h"
 
 namespace npuscope::synth {
@@ -34,7 +34,7 @@ std::array<RankGroup, 3> groups_of(const TrainingJob& job, std::int64_t rank) {
     RankGroup& group = groups[role];
     group.ranks = group_of(job, rank, static_cast<GroupRole>(role));
     group.id = fmt::format("group_name_{}", role * job.ranks() + group.ranks.front());
-    group.hash = profile::group_hash_of(group.id);
+    group.hash = polynomial_hash(group.id);
   }
   return groups;
 }
