@@ -7,6 +7,7 @@
 #include <map>
 
 #include "api/graph_pages.h"
+#include "api/rank_steps.h"
 #include "base/error.h"
 #include "base/hash_map.h"
 #include "base/text.h"
@@ -177,11 +178,9 @@ void deliver_dot(std::string dot, const GraphOptions& options, Answer& answer) {
     dot.pop_back();
     return answer.say(std::move(dot));
   }
-  std::error_code absent;
-  if (options.output.extension() == ".pb" ||
-      std::filesystem::equivalent(options.output, options.path, absent)) {
+  if (options.output.extension() == ".pb")
     throw usage_error("--output would replace a graph; give it a .dot file");
-  }
+  require_outside(options.output, options.path);
   OutputSet outputs;
   write_file(outputs, options.output, dot);
   outputs.commit();

@@ -164,6 +164,11 @@ double add_change(const TensorState& current, const TensorState& previous, doubl
   answer.say(fmt::format("  {} of {} changed, by at most {:g}; relative L2 {:g}, update ratio {:g}",
                          with_thousands(changed), counted(differences.statistics.count, "element"),
                          distance.max_abs_error, distance.relative_l2(), ratio));
+  if (differences.statistics.nans > 0) {
+    answer.say(fmt::format("  The sizes of change leave out {} whose difference is NaN.",
+                           counted(differences.statistics.nans, "element")),
+               Tone::warning);
+  }
   answer.show(
       statistics_side_by_side({{before, previous.measurement},
                                {fmt::format("step {}", current.step.value_or(0)), current.measurement},

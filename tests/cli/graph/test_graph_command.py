@@ -162,6 +162,12 @@ def test_drawings(tmp_path):
     assert (tmp_path / "all.dot").read_text().startswith('digraph "kernel_graph0" {')
 
 
+def test_a_drawing_is_not_written_into_the_dump(tmp_path):
+    dump = real_dump("2.10-clean", tmp_path)
+    assert "into the input" in npuscope("graph", dump, "-o", dump / "all.dot", status=2).stderr
+    assert not (dump / "all.dot").exists()
+
+
 def test_names_stay_text_in_a_drawing(tmp_path):
     path = write(tmp_path / "g.pb", graph_file(('Default/A"]; x -> y; \\N&lt;-op1', [], tensor_type([]))))
     assert r'label="A\"]; x -> y; \\N&amp;lt;-op1\nfloat32"' in npuscope("graph", path, "--dot").stdout

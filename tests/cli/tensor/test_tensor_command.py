@@ -61,6 +61,12 @@ def test_change_and_trend(dump):
     assert result["absent_steps"] == [1]
 
 
+def test_a_change_to_nan_is_not_shown_as_no_change(tmp_path):
+    write_step(tmp_path, 0, {"w": np.float32([1, 2, 3])})
+    write_step(tmp_path, 1, {"w": np.float32([1, np.nan, np.nan])})
+    assert "2 elements whose difference is NaN" in npuscope("tensor", tmp_path, "w", "--change").stdout
+
+
 def test_unsigned_differences_do_not_wrap(tmp_path):
     write_step(tmp_path, 0, {"mask": np.uint8([200])})
     write_step(tmp_path, 1, {"mask": np.uint8([1])})
