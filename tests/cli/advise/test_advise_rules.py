@@ -129,7 +129,7 @@ def test_unfused_optimizer(tmp_path, update, is_found):
     found = {row["kind"]: row["saving_ms"] for row in advice["findings"] + advice["minor_findings"]}
     assert ("unfused_optimizer" in found) == is_found
     updates_ms = sum(float(row["Duration(us)"]) for row in read_csv(path) if row["Type"] == update) / 1000
-    assert 0 < updates_ms and (not is_found or found["unfused_optimizer"] >= 0.49 * updates_ms)
+    assert updates_ms > 0 and (not is_found or found["unfused_optimizer"] >= 0.49 * updates_ms)
 
 
 def test_a_frequency_drop_counts_only_while_kernels_run(tmp_path):
