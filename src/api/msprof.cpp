@@ -103,7 +103,7 @@ std::optional<std::set<std::string>> chosen_processes(const fs::path& reports) {
   if (reports.empty()) return std::nullopt;
   const Value file = read_json(reports);
   if (file["json_process"].is_missing()) throw input_error(reports, "has no json_process object");
-  const std::map<std::string_view, std::string> kLongNames = {{"ascend", "ascend_hardware"},
+  const std::map<std::string_view, std::string> long_names = {{"ascend", "ascend_hardware"},
                                                               {"overlap_analyse", "overlap_analysis"},
                                                               {"freq", "ai_core_freq"},
                                                               {"stars_soc", "stars_soc_info"}};
@@ -111,7 +111,7 @@ std::optional<std::set<std::string>> chosen_processes(const fs::path& reports) {
   for (const auto& [key, value] : file["json_process"].members()) {
     const bool* is_on = std::get_if<bool>(&value.data());
     if (is_on == nullptr) throw input_error(reports, fmt::format("{} must be true or false", key));
-    if (*is_on) names.insert(kLongNames.contains(key) ? kLongNames.at(key) : key);
+    if (*is_on) names.insert(long_names.contains(key) ? long_names.at(key) : key);
   }
   return names;
 }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <chrono>
 #include <cmath>
 
 #include "base/error.h"
@@ -36,7 +37,7 @@ Format format_of(const fs::path& output) {
 
 void check_window(const TimelineOptions& options) {
   for (const std::optional<double> ms : {options.from_ms, options.to_ms}) {
-    if (ms && !(*ms >= 0 && *ms <= kLongestWindowMs))
+    if (ms && (std::isnan(*ms) || *ms < 0 || *ms > kLongestWindowMs))
       throw usage_error(fmt::format("{} is no time in the profile; give milliseconds since its start", *ms));
   }
   if (options.from_ms && options.to_ms && *options.from_ms >= *options.to_ms)
@@ -87,7 +88,11 @@ class Merge {
 
   // Every rank must be covered before the first is added.
   void cover(Interval span) { widen(span_, span); }
-  Nanos base() const { return span_->start - span_->start % kNanosInAMillisecond; }
+  Nanos base() const {
+    return std::chrono::nanoseconds(
+               std::chrono::floor<std::chrono::milliseconds>(std::chrono::nanoseconds(span_->start)))
+        .count();
+  }
   double length_ms() const { return to_ms(span_->end - base()); }
 
   void add(const Profile& profile, const Timeline& timeline) {

@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 
 TEXT_COLUMNS = {"name", "taskType", "opType", "opName", "groupName", "algType", "attrInfo", "opState"}
-TEXT_COLUMNS |= {"hf32Eligible", "gridDim", "blockDim"}
+TEXT_COLUMNS |= {"hf32Eligible", "gridDim", "blockDim", "message", "domainId", "args"}
 TEXT_COLUMNS |= {side + part for side in ("input", "output") for part in ("Formats", "DataTypes", "Shapes")}
 
 

@@ -83,8 +83,9 @@ std::vector<FrequencySample> frequency_curve(const Profile& profile) {
   for (const Device& device : profile.devices) {
     const auto samples =
         std::ranges::equal_range(profile.frequencies, device.id, {}, &FrequencySample::device);
-    // Older chips do not vary it.
-    if (!device.recording || (samples.empty() && !profile.has_contexts)) continue;
+    // These chips log every change, so for them an empty log means the nominal frequency.
+    const bool logs_changes = device.chip.starts_with("Ascend 910B") || device.chip == "Ascend 310B";
+    if (!device.recording || (samples.empty() && !logs_changes)) continue;
     curve.push_back({device.recording->begin, device.id, static_cast<std::uint32_t>(device.core_mhz)});
     for (const FrequencySample& sample : samples) {
       if (sample.time >= device.recording->begin) {

@@ -50,8 +50,8 @@ void add_communication_tables(const sqlite::Database& database, const Communicat
         op.idle_ms());
     for (const Transfer& transfer : op.transfers) {
       // The sum of all copies has no packets of its own, but has a row.
-      static const std::vector<Packets> kNoPackets(1);
-      for (const Packets& packets : transfer.packets.empty() ? kNoPackets : transfer.packets) {
+      static const std::vector<Packets> no_packets(1);
+      for (const Packets& packets : transfer.packets.empty() ? no_packets : transfer.packets) {
         add(bandwidths, transfer.transport, transfer.traffic.megabytes, transfer.traffic.ms,
             rounded(transfer.traffic.gigabytes_per_second()), rounded(transfer.large_packet_ratio),
             packets.megabytes_each, packets.count, packets.ms);

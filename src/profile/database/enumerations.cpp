@@ -37,7 +37,7 @@ void Enumeration::write(const VendorDatabase& database) const {
 }
 
 const Enumerations& enumerations() {
-  static const Enumerations kAll{
+  static const Enumerations all{
       {"ENUM_HCCL_DATA_TYPE",
        "INT8,INT16,INT32,FP16,FP32,INT64,UINT64,UINT8,UINT16,UINT32,FP64,BFP16,INT128,HIF8=14,FP8E4M3,"
        "FP8E5M2,FP8E8M0,RESERVED=255,N/A=65534,INVALID_TYPE"},
@@ -52,7 +52,7 @@ const Enumerations& enumerations() {
        "TEEOS,"
        "ISP,SIS,HSM,DSS,PROCMGR,BBOX,AIVECTOR,TBE,FV,TUNE=60,HSS,FFTS,OP,UDF,HICAID,TSYNC,AUDIO,TPRT,"
        "ASCENDCKERNEL,ASYS,ATRACE,RTC,SYSMONITOR,AMP,ADETECT,MBUFF,CUSTOM"}};
-  return kAll;
+  return all;
 }
 
 void add_enumerations(const VendorDatabase& database) {

@@ -114,9 +114,7 @@ std::vector<Mapping> mark_columns(const Profile& profile, VendorDatabase& databa
           {"message INTEGER", "message", text_id},
           {"globalTid INTEGER", "tid", global_id},
           {"endGlobalTid INTEGER", "tid", global_id},
-          {"domainId INTEGER", "domain", from_text([&](std::string_view domain) {
-             return database.id_of(domain.empty() ? "default" : domain);
-           })},
+          {"domainId INTEGER", "domain", text_id},
           {"connectionId INTEGER", "", or_none}};
 }
 

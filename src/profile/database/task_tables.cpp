@@ -183,6 +183,22 @@ class TaskTables {
     database_.sql().execute("CREATE INDEX CommunicationTaskIndex ON COMMUNICATION_TASK_INFO (globalTaskId)");
   }
 
+  void add_dpu_tasks() {
+    RowWriter rows = database_.table(
+        "DPU_TASK",
+        "dpuDeviceId INTEGER, globalTid NUMERIC, startNs NUMERIC, endNs NUMERIC, globalTaskId NUMERIC, "
+        "streamId NUMERIC, taskId NUMERIC, opName NUMERIC, args NUMERIC");
+    std::size_t id = ids_.size();
+    for (const DpuTask& task : profile_.dpu_tasks) {
+      const std::string arguments =
+          fmt::format(R"(["Thread Id",{},"Physic Stream Id",{},"Task Id",{},"Task Type","{}"])", task.thread,
+                      task.stream, task.task_id, profile_.strings[task.type]);
+      rows.add(task.device, task.thread, task.start, task.start + task.duration, id++, task.stream,
+               task.task_id, database_.id_of(task.name), database_.id_of(arguments));
+    }
+    rows.finish();
+  }
+
  private:
   static TaskKey key_of(const Task& task) {
     return {task.device, task.stream, task.task_id, task.batch, task.context};
@@ -226,6 +242,7 @@ void add_task_tables(const Profile& profile, VendorDatabase& database) {
   tables.add_counters();
   tables.add_collectives();
   tables.add_collective_tasks();
+  tables.add_dpu_tasks();
 }
 
 }  // namespace npuscope::profile::database

@@ -88,13 +88,13 @@ double waiting_ratio(double waited_ms, const CommunicationOp& op) {
 
 void put_communication_op(TextBuffer& out, const CommunicationOp& op,
                           const std::vector<std::string>& transports, bool is_total) {
-  static const Transfer kUnused;
+  static const Transfer unused;
   Members parts(out);
   put_times(parts.key("Communication Time Info"), op, is_total);
   Members bandwidths(parts.key("Communication Bandwidth Info"));
   for (const std::string& transport : transports) {
     const auto transfer = std::ranges::find(op.transfers, transport, &Transfer::transport);
-    put_transfer(bandwidths.foreign_key(transport), transfer == op.transfers.end() ? kUnused : *transfer,
+    put_transfer(bandwidths.foreign_key(transport), transfer == op.transfers.end() ? unused : *transfer,
                  is_total);
   }
   for (const Transfer& transfer : op.transfers) {

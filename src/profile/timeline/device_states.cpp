@@ -35,12 +35,12 @@ void add_overlap(const Profile& profile, Timeline& timeline) {
 
 void add_frequencies(const Profile& profile, Timeline& timeline) {
   constexpr int kSortIndex = 15;
-  constexpr const char* kName = "AI Core Freq";
+  const std::string name = "AI Core Freq";
   const auto curve = std::make_shared<const std::vector<FrequencySample>>(frequency_curve(profile));
   TrackIds tracks;
   for (const FrequencySample& sample : *curve) {
     tracks.ensure(timeline, sample.device, 0, [&] {
-      return Track{timeline.add(vendor_process(profile, kName, kSortIndex, sample.device)), 0, kName};
+      return Track{timeline.add(vendor_process(profile, name, kSortIndex, sample.device)), 0, name};
     });
   }
   timeline.add(Source{

@@ -37,11 +37,12 @@ std::string process_name(const Profile& profile, const SideTrack& side) {
   return is_named ? profile.session.process_name : std::string(side.process);
 }
 
-// "Thread Id 7" for a number, and text as it is.
+// "Core ID 7" for a number, and text as it is.
 std::string lane_name(const SideTrack& side, const Column* column, const Cell& lane) {
   if (column == nullptr) return std::string(side.process);
-  const std::string text = text_of(lane, *column);
-  return std::holds_alternative<std::string_view>(lane) ? text : fmt::format("{} {}", column->name, text);
+  std::string text = text_of(lane, *column);
+  if (std::holds_alternative<std::string_view>(lane)) return text;
+  return fmt::format("{} {}", column->name == "tid" ? "Thread" : column->name, text);
 }
 
 std::vector<Place> places_of(const Profile& profile, const Table& table, const SideTrack& side,
@@ -90,6 +91,32 @@ std::vector<const Column*> arguments_of(const Table& table, const SideTrack& sid
   return columns;
 }
 
+// A range that was marked on a stream appears again where the stream reached it, with an arrow.
+void add_marks_on_device(const Table& table, EventId first_mark, Timeline& timeline) {
+  const Column* starts = find_column(table, "Device Start_time(us)");
+  const Column* ends = find_column(table, "Device End_time(us)");
+  const Source& marks = timeline.source_of(first_mark);
+  std::vector<Place> places(table.row_count());
+  std::uint32_t track = kNone;
+  const std::uint32_t kind = timeline.add(FlowKind{"MsTx"});
+  for (std::uint32_t row = 0; row < places.size(); ++row) {
+    TextStore store;
+    const Cell start = cell_of(starts, row, store);
+    const Cell end = cell_of(ends, row, store);
+    if (!std::holds_alternative<Timestamp>(start) || !std::holds_alternative<Timestamp>(end)) continue;
+    if (track == kNone)
+      track = timeline.add(Track{timeline.tracks[marks.place(row).track].process, 0, "On the device"});
+    const Nanos time = std::get<Timestamp>(start).ns;
+    places[row] = {track, time, std::get<Timestamp>(end).ns - time};
+    // Launches have the multiples of 2^32 as their ids.
+    timeline.arrows.push_back(
+        {first_mark + row, static_cast<EventId>(timeline.event_count() + row), row + 1, kind});
+  }
+  Source source = marks;
+  source.place = [places = std::move(places)](std::size_t row) { return places[row]; };
+  timeline.add(std::move(source));
+}
+
 }  // namespace
 
 void add_side_tracks(const Profile& profile, Timeline& timeline) {
@@ -109,7 +136,9 @@ void add_side_tracks(const Profile& profile, Timeline& timeline) {
       for (std::size_t index = 0; index < arguments.size(); ++index)
         content.arguments[index] = cell_of(arguments[index], row, content.store);
     };
-    timeline.add(std::move(source));
+    const EventId first = timeline.add(std::move(source));
+    if (side.sort_index == kSortIndexOfMarks && table->row_count() > 0)
+      add_marks_on_device(*table, first, timeline);
   }
 }
 

@@ -8,10 +8,9 @@ namespace npuscope::profile::timeline {
 
 namespace {
 
-constexpr int kDpuSortIndex = 8;
-
 // The keys after those that every task has.
-enum Extra : std::uint8_t { kSize = 7, kBandwidth, kOperation, kCopyStream, kCopyStart, kCopyEnd };
+constexpr std::size_t kSize = 7, kBandwidth = 8, kOperation = 9, kCopyStream = 10, kCopyStart = 11,
+                      kCopyEnd = 12;
 
 void describe_copy(const Task& task, const Copy& copy, Content& content) {
   if (!copy.bytes) return;
@@ -92,7 +91,7 @@ void add_dpu_tasks(const Profile& profile, Timeline& timeline) {
   TrackIds tracks;
   for (const DpuTask& task : profile.dpu_tasks) {
     tracks.ensure(timeline, task.device, task.stream, [&] {
-      return Track{timeline.add(vendor_process(profile, "DPU", kDpuSortIndex, task.device)), task.stream,
+      return Track{timeline.add(vendor_process(profile, "CANN", kSortIndexOfDpus, task.device)), task.stream,
                    fmt::format("Stream {}", task.stream)};
     });
   }

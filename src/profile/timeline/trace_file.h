@@ -6,6 +6,7 @@
 
 #include "io/output.h"
 #include "profile/timeline/layout.h"
+#include "profile/timeline/track_ids.h"
 
 namespace npuscope::profile::timeline {
 
@@ -24,7 +25,8 @@ std::unique_ptr<TraceFile> open_chrome_json(OutputSet& outputs, const std::files
 std::unique_ptr<TraceFile> open_perfetto(OutputSet& outputs, const std::filesystem::path& path, Nanos base);
 
 inline std::string label_of(const Process& process) {
-  return process.device ? "NPU " + std::to_string(*process.device) : "CPU";
+  if (!process.device) return "CPU";
+  return (process.sort_index == kSortIndexOfDpus ? "DPU " : "NPU ") + std::to_string(*process.device);
 }
 
 }  // namespace npuscope::profile::timeline

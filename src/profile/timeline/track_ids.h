@@ -10,6 +10,7 @@ namespace npuscope::profile::timeline {
 
 // Of the process with the ranges that the program marked.
 inline constexpr int kSortIndexOfMarks = 6;
+inline constexpr int kSortIndexOfDpus = 8;
 
 // The tracks of a source by two numbers, such as device and stream.
 class TrackIds {

@@ -5,6 +5,7 @@ import pytest
 from support.captures import export, exported_ops, make_capture
 from support.databases import assert_same_table, resolved, schema, select
 from support.program import corpus, npuscope, synth
+from support.samples import add_samples
 
 CASES = ["910b-div-level1", "910b-mixed-kernels", "made-pipeutilization", "310b-addcmul", "910a-data-queue"]
 
@@ -45,6 +46,33 @@ def test_reads_back_as_the_same_operators(tmp_path):
     assert select(path, "PRAGMA integrity_check") == [{"integrity_check": "ok"}]
     export(path, tmp_path / "csv")
     assert sorted(exported_ops(tmp_path / "csv")) == sorted(ops)
+
+
+def test_samples_are_in_bytes(tmp_path):
+    make_capture(tmp_path / "PROF_a", "--graph", "--ops", 20)
+    add_samples(tmp_path / "PROF_a")
+    path = database(tmp_path / "PROF_a", tmp_path / "db")
+
+    def values(sql):
+        return [tuple(row.values()) for row in select(path, sql)]
+
+    memory = values("SELECT value, ddr, hbm FROM NPU_MEM JOIN STRING_IDS ON id = type ORDER BY 1")
+    assert memory == [("app", 0, 1 << 20), ("device", 1024, 1 << 21)]
+    assert values("SELECT name, totalReserved FROM NPU_MODULE_MEM JOIN ENUM_MODULE ON id = moduleId") == [
+        ("HCCL", 4096)
+    ]
+    assert values("SELECT hbmId, value, bandwidth FROM HBM JOIN STRING_IDS ON id = type")[-1] == (
+        1,
+        "read",
+        1000 << 20,
+    )
+    assert values("SELECT txThroughput, rxThroughput FROM HCCS") == [(1000 << 20, 500 << 20)]
+    assert values("SELECT txPostAvg, txNonpostLatencyMax, rxCplMin FROM PCIE") == [(2 * 10**9, 3000, None)]
+    assert values("SELECT rxByteRate, txErrors FROM NIC UNION SELECT rxByteRate, txErrors FROM ROCE") == [
+        (1 << 21, 3)
+    ]
+    marks = values("SELECT value, endNs - startNs FROM MSTX_EVENTS JOIN STRING_IDS ON id = message")
+    assert marks == [("plain", 100_000), ("first half", 150_000)]
 
 
 def test_exported_ranks_get_a_database_each(tmp_path):

@@ -11,6 +11,7 @@ import pytest
 from support.captures import make_capture, slices
 from support.databases import select
 from support.program import BUILD, answer, assert_same_rows, corpus, npuscope, read_csv
+from support.samples import add_samples
 from support.timelines import read_timeline
 
 OUTPUT = "mindstudio_profiler_output/"
@@ -71,6 +72,15 @@ def test_through_a_link_and_for_every_capture(capture, tmp_path):
     command = [tmp_path / "msprof", "--export=on", f"--output={tmp_path}"]
     assert "stars_soc" in subprocess.run(command, check=True, capture_output=True, text=True).stdout
     assert written(capture) == written(other) > SUMMARY
+
+
+def test_marks_have_a_timeline_of_their_own(capture):
+    add_samples(capture)
+    npuscope("msprof", "export", "timeline", "-dir", capture)
+    assert {event.name for event in read_timeline(only(capture, "msprof_tx_*.json")).slices} == {
+        "plain",
+        "first half",
+    }
 
 
 def test_summary_equals_the_vendors(made):

@@ -7,6 +7,7 @@ import pytest
 
 from support.captures import kinds, make_capture, slices
 from support.program import answer, npuscope, read_csv, synth
+from support.samples import BEGIN_US, add_samples
 from support.timelines import load_json, read_timeline
 
 FORMS = ["a.json", "a.json.gz", "a.pftrace"]
@@ -84,6 +85,23 @@ def test_slices_that_overlap_keep_their_times(name, tmp_path):
     _, events = timeline(tmp_path / "kernel_details.csv", tmp_path / name)
     drawn = {(e.name, e.start // 1000, e.duration // 1000, e.track) for e in events.on("Ascend Hardware")}
     assert drawn == {(*row, "Stream 3") for row in rows}
+
+
+@pytest.mark.parametrize("name", ["a.json", "a.pftrace"])
+def test_samples_and_marks(name, tmp_path):
+    make_capture(tmp_path / "PROF_a", "--graph", "--ops", 20)
+    add_samples(tmp_path / "PROF_a")
+    events = timeline(tmp_path / "PROF_a", tmp_path / name)[1]
+    assert ("NPU MEM", "APP hbm(KB)", (BEGIN_US + 2000) * 1000, 1024) in events.samples
+    marks = {(e.track, e.name, e.start // 1000 - BEGIN_US, e.duration // 1000) for e in events.on("made_up")}
+    assert marks == {
+        ("Thread 4242", "plain", 1100, 100),
+        ("Thread 4242", "first half", 1300, 150),
+        ("On the device", "first half", 1400, 300),
+    }
+    assert [(start[1], end[1]) for start, end in events.flows if start[0] == "made_up"] == [
+        ("Thread 4242", "On the device")
+    ]
 
 
 def test_overlap_adds_up_to_the_span(capture, tmp_path):
