@@ -16,7 +16,7 @@ from support.graph_dumps import (
     to_nc1hwc0,
     write,
 )
-from support.program import answer, corpus, npuscope
+from support.program import answer, corpus, npuscope, synth
 
 STEP = "rank_0/Net/0/0"
 IMAGE = np.arange(1, 2 * 3 * 4 * 5 + 1, dtype=np.float32).reshape(2, 3, 4, 5)
@@ -216,3 +216,15 @@ def test_a_file_is_preferred_to_its_row_unless_it_is_damaged(tmp_path):
     assert [hit["value"] for hit in hits(tmp_path)] == [float(np.float32(5.000001))]
     file.write_bytes(b"")
     assert [hit["value"] for hit in hits(tmp_path)] == [5]
+
+
+def test_info_counts_and_loses_what_reading_a_large_step_does(tmp_path):
+    synth("graph-dump", "-o", tmp_path, "--nodes", 600, "--steps", 1, "--elements", 8)
+    files = sorted(tmp_path.rglob("*.npy"))
+    for file in files[::300]:
+        file.write_bytes(file.read_bytes()[:-4])
+    info = answer("info", tmp_path, status=3)
+    assert info["devices"][0]["tensors"] == len(files) - len(files[::300])
+    assert [loss["file"] for loss in info["losses"]] == [str(file) for file in files[::300]]
+    watched = answer("watch", tmp_path, "--rule", "tensor_overflow", status=3)
+    assert [loss for loss in watched["losses"] if loss["kind"] == "cut_tensor"] == info["losses"]

@@ -6,6 +6,7 @@
 #include <map>
 #include <tuple>
 
+#include "base/large_vector.h"
 #include "base/parallel.h"
 #include "base/text.h"
 
@@ -77,13 +78,15 @@ std::vector<std::span<StoredTensor>> runs_of_one_name(std::vector<StoredTensor>&
 class Grouping {
  public:
   Grouping(const NodeIndex& index, std::size_t most_nodes) : index_(index) {
-    nodes.reserve(most_nodes);
+    reserve_large(nodes, most_nodes);
     by_spelling_.reserve(most_nodes);
   }
 
   void add_folder(TensorFolder& folder) {
     std::vector<std::span<StoredTensor>> runs = runs_of_one_name(folder.tensors);
-    std::vector<DumpedNode> named(runs.size());
+    std::vector<DumpedNode> named;
+    reserve_large(named, runs.size());
+    named.resize(runs.size());
     parallel_ranges(runs.size(), kNodesInATask, [&](std::size_t begin, std::size_t end) {
       std::string storage;
       for (std::size_t run = begin; run < end; ++run) {
@@ -208,6 +211,29 @@ std::uint64_t number_in_name(std::string_view name) {
              : parse_number<std::uint64_t>(name.substr(mark + kNumberMark.size())).value_or(0);
 }
 
+}  // namespace
+
+std::vector<DumpedNode> dumped_nodes(std::vector<TensorFolder>& folders, const NodeIndex& index,
+                                     Losses& losses) {
+  std::size_t tensor_count = 0;
+  for (const TensorFolder& folder : folders) tensor_count += folder.tensors.size();
+  Grouping grouping(index, tensor_count);
+  for (TensorFolder& folder : folders) grouping.add_folder(folder);
+  std::vector<DumpedNode> nodes = std::move(grouping.nodes);
+  std::size_t dropped = 0;
+  for (DumpedNode& node : nodes) dropped += keep_latest(node);
+  if (dropped > 0) {
+    losses.add(
+        {.kind = "repeated_tensor",
+         .count = dropped,
+         .unit = "tensor",
+         .file = folders.front().place.path,
+         .detail = "a loop or an earlier run left older values of a tensor; only the latest were used"});
+  }
+  attach_overflows(folders, nodes);
+  return nodes;
+}
+
 // The order file is the same in every run, so it is preferred. It cannot tell how graphs interleave, though.
 // Without it the timestamps tell; without those, the graph, or the numbers that old versions give in order.
 void sort_by_execution(std::vector<DumpedNode>& nodes) {
@@ -246,33 +272,9 @@ void sort_by_execution(std::vector<DumpedNode>& nodes) {
   }
   std::ranges::sort(keys);
   std::vector<DumpedNode> sorted;
-  sorted.reserve(nodes.size());
+  reserve_large(sorted, nodes.size());
   for (const auto& [stage, time, position, index] : keys) sorted.push_back(std::move(nodes[index]));
   nodes = std::move(sorted);
-}
-
-}  // namespace
-
-std::vector<DumpedNode> dumped_nodes(std::vector<TensorFolder>& folders, const NodeIndex& index,
-                                     Losses& losses) {
-  std::size_t tensor_count = 0;
-  for (const TensorFolder& folder : folders) tensor_count += folder.tensors.size();
-  Grouping grouping(index, tensor_count);
-  for (TensorFolder& folder : folders) grouping.add_folder(folder);
-  std::vector<DumpedNode> nodes = std::move(grouping.nodes);
-  std::size_t dropped = 0;
-  for (DumpedNode& node : nodes) dropped += keep_latest(node);
-  if (dropped > 0) {
-    losses.add(
-        {.kind = "repeated_tensor",
-         .count = dropped,
-         .unit = "tensor",
-         .file = folders.front().place.path,
-         .detail = "a loop or an earlier run left older values of a tensor; only the latest were used"});
-  }
-  attach_overflows(folders, nodes);
-  sort_by_execution(nodes);
-  return nodes;
 }
 
 }  // namespace npuscope::dump::mindspore

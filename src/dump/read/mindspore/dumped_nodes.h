@@ -30,8 +30,10 @@ struct DumpedNode {
   }
 };
 
-// Groups a step's tensors by node, in execution order. Of several files for one tensor the latest is kept.
+// Groups a step's tensors by node. Of several files for one tensor the latest is kept.
 std::vector<DumpedNode> dumped_nodes(std::vector<TensorFolder>& folders, const NodeIndex& index,
                                      Losses& losses);
+
+void sort_by_execution(std::vector<DumpedNode>& nodes);
 
 }  // namespace npuscope::dump::mindspore

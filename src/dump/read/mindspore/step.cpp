@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "base/error.h"
+#include "base/large_vector.h"
 #include "base/parallel.h"
 #include "base/text.h"
 #include "dump/read/mindspore/dumped_nodes.h"
@@ -133,7 +134,7 @@ class StepBuilder {
       most_items += node.tensors.size() + (node.graph_node() != nullptr ? node.graph_node()->input_count : 0);
     }
     dump_.entries.reserve(nodes.size());
-    dump_.items.reserve(most_items);
+    reserve_large(dump_.items, most_items);
     entry_of_node_.reserve(nodes.size());
     for (const DumpedNode& node : nodes) {
       add(node);
@@ -270,6 +271,7 @@ Dump read_step(const GraphDump& source, const Device& device, LazyIndex& lazy_in
     dump.previous_steps[graph] = run == history.begin() ? std::nullopt : std::optional(run[-1]);
   }
   dump.losses = std::move(loaded.losses);
+  sort_by_execution(loaded.nodes);
   StepBuilder(dump, *files).add_all(loaded.nodes, *loaded.index);
   dump.open = [files](const Dump&, const Item& item) { return open_tensor(*files->tensors[item.locator]); };
   return dump;

@@ -9,6 +9,7 @@
 
 #include "base/error.h"
 #include "base/hash_map.h"
+#include "base/large_vector.h"
 #include "base/parallel.h"
 #include "base/text.h"
 #include "dump/read/mindspore/dump_data.h"
@@ -38,16 +39,16 @@ bool is_companion(std::string_view name) {
 // Reads a run of a folder's files on one thread.
 class FileReader {
  public:
-  FileReader(const std::filesystem::path& path, const OpenFolder& folder) : path_(path), folder_(folder) {}
+  explicit FileReader(const std::filesystem::path& path) : path_(path) {}
 
-  void read(const std::string& file, std::string_view intended_name) {
+  void read(const OpenFolder& folder, const std::string& file, std::string_view intended_name) {
     file_ = &file;
     auto name = parse_file_name(intended_name);
     if (!name) {
       if (!is_companion(intended_name)) losses.add(stray_loss(path_ / file));
       return;
     }
-    const auto start = folder_.read_start(file, buffer_);
+    const auto start = folder.read_start(file, buffer_);
     if (name->kind == FileKind::overflow_record) return read_overflow_record(name->tensor.launch);
     if (!start) lose("unreadable_file", std::strerror(errno));
     if (name->kind == FileKind::dump_data) {
@@ -152,7 +153,6 @@ class FileReader {
   }
 
   const std::filesystem::path& path_;
-  const OpenFolder& folder_;
   const std::string* file_ = nullptr;
   std::array<char, kStartBytes> buffer_{};
 };
@@ -182,26 +182,39 @@ HashMap<std::string_view, std::string_view> read_mapping(TensorFolder& folder) {
   return intended;
 }
 
-void read_files(TensorFolder& folder, const OpenFolder& open) {
+// The entries stay in place: freeing many names is several times faster in the order of their allocation.
+std::vector<const FolderEntry*> by_name(const std::vector<FolderEntry>& files) {
+  std::vector<const FolderEntry*> sorted;
+  sorted.reserve(files.size());
+  for (const FolderEntry& file : files) sorted.push_back(&file);
+  std::ranges::sort(sorted, {}, &FolderEntry::name);
+  return sorted;
+}
+
+void read_files(TensorFolder& folder) {
   const auto intended = read_mapping(folder);
   const std::filesystem::path& path = folder.place.path;
   const std::string& only_file = folder.place.only_file;
+  const std::vector<const FolderEntry*> files = by_name(folder.files);
   std::vector<std::optional<FileReader>> readers((folder.files.size() + kFilesInATask - 1) / kFilesInATask);
   parallel_ranges(folder.files.size(), kFilesInATask, [&](std::size_t begin, std::size_t end) {
-    FileReader& reader = readers[begin / kFilesInATask].emplace(path, open);
+    // Threads that open files through one descriptor contend for its reference count.
+    const OpenFolder open(path);
+    FileReader& reader = readers[begin / kFilesInATask].emplace(path);
     reader.tensors.reserve(end - begin);
-    for (const FolderEntry& file : std::span(folder.files).subspan(begin, end - begin)) {
+    for (std::size_t index = begin; index < end; ++index) {
+      const FolderEntry& file = *files[index];
       if (file.name == kMappingFile || file.name == kStatisticFile) continue;
       if (!only_file.empty() && file.name != only_file) continue;
       const auto mapped = intended.empty() ? intended.end() : intended.find(file.name);
       try {
-        reader.read(file.name, mapped == intended.end() ? std::string_view(file.name) : mapped->second);
+        reader.read(open, file.name, mapped == intended.end() ? std::string_view(file.name) : mapped->second);
       } catch (const Error& error) {
         add_failure(reader.losses, path / file.name, error);
       }
     }
   });
-  folder.tensors.reserve(folder.files.size());
+  reserve_large(folder.tensors, folder.files.size());
   for (auto& reader : readers) {
     std::ranges::move(reader->tensors, std::back_inserter(folder.tensors));
     std::ranges::move(reader->overflows, std::back_inserter(folder.overflows));
@@ -218,11 +231,9 @@ TensorFolder read_tensor_folder(const FolderPlace& place, std::string_view minds
   TensorFolder folder{.place = place};
   std::filesystem::path reading = place.path;
   try {
-    OpenFolder open(place.path);
-    folder.files = open.entries();
-    std::ranges::sort(folder.files, {}, &FolderEntry::name);
+    folder.files = OpenFolder(place.path).entries();
     const bool is_only_csv = to_lower(place.only_file).ends_with(".csv");
-    if (!is_only_csv) read_files(folder, open);
+    if (!is_only_csv) read_files(folder);
     if (is_only_csv || (place.only_file.empty() && has_file(folder, kStatisticFile))) {
       reading /= is_only_csv ? place.only_file : kStatisticFile;
       std::ranges::move(read_statistic_csv(reading, mindspore_version, folder.row_texts, folder.losses),
