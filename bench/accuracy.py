@@ -9,9 +9,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-import numpy as np
-import torch
-
 from timing import NPUSCOPE, SYNTH, Timing, time_median, time_once
 
 SIDES = ("target", "golden")
@@ -30,8 +27,15 @@ def generate(folder: Path, options: list[str], dtype: str | None) -> None:
     for side in SIDES:
         device = ["--other-device"] if side == "target" else []
         subprocess.run([SYNTH, "accuracy", folder / side, *options, *device], check=True, capture_output=True)
-    if dtype is None:
-        return
+    if dtype:
+        subprocess.run([sys.executable, __file__, folder, "--convert", dtype], check=True)
+
+
+def convert(folder: Path, dtype: str) -> None:
+    # A timed process inherits its parent's peak memory, so only children import these.
+    import numpy as np
+    import torch
+
     for file in list(folder.rglob("*.npy")):
         torch.save(torch.from_numpy(np.load(file)).to(getattr(torch, dtype)), file.with_suffix(".pt"))
         file.unlink()
@@ -41,6 +45,9 @@ def generate(folder: Path, options: list[str], dtype: str | None) -> None:
 
 def numpy_metrics(folder: Path) -> None:
     """msprobe's six metrics for each pair of files, as a user would write them."""
+    import numpy as np
+    import torch
+
     for file in (folder / "target").rglob("*.pt"):
         other = folder / "golden" / file.relative_to(folder / "target")
         a, b = (torch.load(path, mmap=True).double().numpy().ravel() for path in (file, other))
@@ -92,7 +99,10 @@ def main() -> None:
     )
     parser.add_argument("--peers", action="store_true", help="also time msprobe and NumPy, once")
     parser.add_argument("--numpy", action="store_true", help=argparse.SUPPRESS)
+    parser.add_argument("--convert", help=argparse.SUPPRESS)
     options = parser.parse_args()
+    if options.convert:
+        return convert(options.folder, options.convert)
     if options.numpy:
         return numpy_metrics(options.folder)
 

@@ -116,6 +116,11 @@ void summarise_comparison(std::span<const CompareFindings> units, const Suspects
                            with_thousands(total.lone_counts[0]), with_thousands(total.lone_counts[1])),
                Tone::heading);
     answer.show(lone_calls.head(kLoneCallsShown, {"only_in", "name", "source"}));
+    if (std::min(total.lone_counts[0], total.lone_counts[1]) > total.paired_entries) {
+      answer.say(
+          "Most calls have no partner. If the runs name them differently, try --fuzzy or a mapping file.",
+          Tone::warning);
+    }
   }
   answer.facts.set("closest", closest).set("unmatched", lone_calls);
   report_counts(total, units.size(), answer);

@@ -92,12 +92,13 @@ void say_origin(const Suspects& suspects, std::string_view headline, Answer& ans
   answer.say(fmt::format("{} {}{}", headline, origin.name,
                          place.empty() ? "" : fmt::format(" ({})", fmt::join(place, ", "))),
              Tone::bad);
-  answer.say(fmt::format("  {} Evidence: {}.", cause_sentence(origin), origin.symptom));
-  if (!origin.module_path.empty()) answer.say("  Module: " + origin.module_path);
-  if (origin.line) answer.say("  Source: " + source_of(origin));
-  if (!origin.code.empty()) answer.say("          " + origin.code);
+  answer.say("  " + cause_sentence(origin));
+  answer.say("  Evidence: " + origin.symptom);
+  if (!origin.module_path.empty()) answer.say("  Module:   " + origin.module_path);
+  if (origin.line) answer.say("  Source:   " + source_of(origin));
+  if (!origin.code.empty()) answer.say("            " + origin.code);
   if (is_comparison(origin) && origin.golden_name != origin.name)
-    answer.say("  Golden: " + origin.golden_name);
+    answer.say("  Golden:   " + origin.golden_name);
   for (const std::string& hint : origin.hints) answer.say("  " + hint, Tone::warning);
 
   std::vector<Evidence> shown;
@@ -184,9 +185,9 @@ std::string cause_sentence(const Suspect& suspect) {
   for (const Evidence& value : suspect.evidence) {
     if (!value.cause || causes.size() == kValuesShown) continue;
     const bool has_values = value.cause == Cause::argument && is_comparison(suspect);
-    causes.push_back(
-        fmt::format("the {} {}{}", cause_name(*value.cause), value.slot,
-                    has_values ? fmt::format(" ({} against {})", value.target, value.golden) : ""));
+    causes.push_back(fmt::format(
+        "{} ({}{})", value.slot, value.cause == Cause::input ? "tensor" : cause_name(*value.cause),
+        has_values ? fmt::format(": {} against {}", value.target, value.golden) : ""));
   }
   if (causes.empty()) return "The operator itself is the cause: its inputs do not explain its outputs.";
   const bool comes_from_unseen = suspect.cause() == Cause::input && suspect.hints.empty();

@@ -216,6 +216,7 @@ Allowance ErrorModel::allow_output(const Carried& carried, const Row& row,
   const double roundoff = tolerance ? 0 : std::max<double>(carried.roundoff, difference.roundoff);
   const double floor = tolerance ? *tolerance : magnified * kAccumulation;
   const double visible = visible_share(difference);
+  const bool is_gradient = comparison_.target.entries[row.entry].phase != Phase::forward;
 
   const double noise = magnified * (carried.error + roundoff);
   // Statistics of a few elements show all of an error, of which those of many may have shown little.
@@ -223,8 +224,7 @@ Allowance ErrorModel::allow_output(const Carried& carried, const Row& row,
       carried.sees_elements ? noise : std::max(noise, magnified * (overall_.error + roundoff));
   const double flips = carried.has_threshold ? flip_error(carried.error + roundoff, item, difference) : 0;
   // Gradients that jumped further up are too few to show in the statistics of a large tensor.
-  const bool may_hide_flips =
-      has_kinks_ && !carried.sees_elements && comparison_.target.entries[row.entry].phase != Phase::forward;
+  const bool may_hide_flips = has_kinks_ && !carried.sees_elements && is_gradient;
   const double hidden =
       may_hide_flips ? magnified * std::sqrt(carried.error + roundoff) * std::min(1.0, kHiddenFlips * visible)
                      : 0;
@@ -238,13 +238,16 @@ Allowance ErrorModel::allow_output(const Carried& carried, const Row& row,
                                    carried.sees_elements || tolerance ? 0 : kShiftLevel * overall_.error);
   const double passed_on = slope * carried.shift + rounding + floor;
   const double local_noise = std::lerp(noise, worst_noise, visible);
+  // The gradient of a bias or a gain is a sum over tokens, each of which may spoil all of it alike.
+  const bool is_token_sum = is_gradient && comparison_.target.shape_of(item).size() == 1;
   Allowance allowance = {
       .error = growth * (worst_noise + std::max(flips, hidden)) + floor,
-      .shift = passed_on + noise * noise + (kShiftNoise * local_noise + std::max(flips, hidden)) * visible,
+      .shift = passed_on + noise * noise + kShiftNoise * local_noise * (is_token_sum ? 1 : visible) +
+               std::max(flips, hidden) * visible,
       .gain = carried.gain,
-      .common_shift =
-          passed_on + noise * noise / 2 +
-          (kCommonShiftNoise * local_noise + kCommonShiftFlips * std::max(flips, hidden)) * visible};
+      .common_shift = passed_on + noise * noise / 2 +
+                      kCommonShiftNoise * local_noise * (is_token_sum ? std::sqrt(visible) : visible) +
+                      kCommonShiftFlips * std::max(flips, hidden) * visible};
   // A module hands on what a call inside it made, and that has been judged.
   if (const auto produced = known(row);
       produced && produced->error >= difference.error && produced->shift >= shift_size(difference)) {

@@ -108,8 +108,9 @@ Suspect describe_suspect(const Comparison& comparison, std::uint32_t position, c
     const Item* const other = comparison.partner_of(row);
     if (other == nullptr) continue;
     value.golden = summary_text(golden, *other);
-    value.error = row.difference.error;
-    value.allowed = row.allowed;
+    const bool is_worst = &row == &comparison.rows[score.row];
+    value.error = is_worst ? score.error : row.difference.error;
+    value.allowed = is_worst ? score.allowed : row.allowed;
     if (row.reason == Reason::cause)
       value.cause = cause_of(comparison.target, entry, comparison.item_of(row));
     if (value.cause == Cause::input && suspect.hints.empty())
