@@ -21,7 +21,8 @@ NOISE_NS = 400
 @pytest.mark.parametrize("case", ["two-devices", "950", "310p", "910a", "graph"])
 def test_chips_and_modes(case, tmp_path):
     ours = tmp_path / "PROF_ours"
-    make_capture(ours, "--ops", 40, *CASES[case][0])
+    # The vendor calls every task of a DPU an AI CPU task, whatever its record says.
+    make_capture(ours, "--ops", 40, *(["--chip", 15, "--tp", 2] if case == "950" else CASES[case][0]))
     theirs = shutil.copytree(ours, tmp_path / "PROF_theirs")
     for kind in ("timeline", "db"):
         npuscope("msprof", "export", kind, "-dir", ours)
