@@ -189,6 +189,12 @@ std::string cause_sentence(const Suspect& suspect) {
         "{} ({}{})", value.slot, value.cause == Cause::input ? "tensor" : cause_name(*value.cause),
         has_values ? fmt::format(": {} against {}", value.target, value.golden) : ""));
   }
+  if (causes.empty() &&
+      std::ranges::all_of(suspect.evidence,
+                          [](const Evidence& value) { return value.role == dump::Role::output; }) &&
+      !suspect.evidence.empty()) {
+    return "It has no recorded inputs. If it is data, a weight or a constant, look at where that comes from.";
+  }
   if (causes.empty()) return "The operator itself is the cause: its inputs do not explain its outputs.";
   const bool comes_from_unseen = suspect.cause() == Cause::input && suspect.hints.empty();
   return fmt::format("The cause is what it was given: {}.{}", fmt::join(causes, " and "),

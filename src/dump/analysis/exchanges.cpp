@@ -121,7 +121,11 @@ class Replay {
         ++state.arrived;
         if (side != Side::receiver) {
           link.time = std::max(link.time, state.time + 1);
-          if (link.missing > 0 && --link.missing == 0) release(link);
+          if (link.missing > 1) {
+            --link.missing;
+          } else {
+            release(link);
+          }
         }
       }
       if (side != Side::sender && link.missing > 0) return link.waiting.push_back(rank);

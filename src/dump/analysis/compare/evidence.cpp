@@ -45,7 +45,8 @@ bool takes_several_tensors(const Dump& dump, const Entry& entry) {
 // Of the calls just before an entry that only one run made, the last that put out `input`.
 std::optional<std::string_view> lone_maker(const Dump& dump, std::uint32_t position, const Item& input,
                                            const std::function<bool(std::uint32_t)>& is_lone) {
-  for (std::uint32_t before = position; before-- > 0 && position - before < kFurthestMaker;) {
+  for (std::uint32_t back = 1; back <= std::min(position, kFurthestMaker); ++back) {
+    const std::uint32_t before = position - back;
     for (const Item& item : dump.items_of(dump.entries[before])) {
       if (item.role == Role::output && fingerprint(item) == fingerprint(input) && is_lone(before)) {
         return dump.strings[dump.entries[before].name];

@@ -107,10 +107,11 @@ class ItemPairer {
     });
     if (fits) return;
     auto other = others.rbegin();
-    for (auto row = rows.rbegin(); row != rows.rend(); ++row) {
-      const bool is_match = other != others.rend() && same_shape(*row, *other);
-      if (comparison_.item_of(*row).role != Role::output) continue;
-      row->golden_item = is_match ? static_cast<std::uint32_t>(&*other++ - golden_.items.data()) : kNone;
+    for (std::size_t left = rows.size(); left > 0; --left) {
+      Row& row = rows[left - 1];
+      if (comparison_.item_of(row).role != Role::output) break;
+      const bool is_match = other != others.rend() && same_shape(row, *other);
+      row.golden_item = is_match ? static_cast<std::uint32_t>(&*other++ - golden_.items.data()) : kNone;
     }
   }
 

@@ -53,7 +53,7 @@ class RowTable {
  private:
   // `get(comparison, row, store)` gives a cell.
   template <class Get>
-  void add(std::string name, std::string meaning, CellType type, Get get) {
+  void add(std::string name, std::string meaning, CellType type, const Get& get) {
     table_.add_column({std::move(name), std::move(meaning)}, type,
                       [all = comparison_, get](std::size_t row, std::span<Cell> cells, TextStore& store) {
                         for (Cell& cell : cells) cell = get(*all, all->rows[row++], store);

@@ -21,7 +21,7 @@ Frame parse_frame(std::string_view text, StringPool& strings) {
   const std::size_t code = text.find(kCode);
   const std::size_t in = text.rfind(kIn, code);
   const std::size_t line = text.rfind(kLine, in);
-  if (!text.starts_with(kFile) || !(line < in && in < code && code < text.size())) {
+  if (!text.starts_with(kFile) || line >= in || in >= code || code >= text.size()) {
     return {.code = strings.intern(text)};
   }
   const auto between = [&](std::size_t start, std::string_view label, std::size_t end) {
