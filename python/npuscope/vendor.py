@@ -1,7 +1,8 @@
 """The calls of torch_npu and msprobe that users' scripts already make."""
 
 import functools
-from collections.abc import Mapping
+import json
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,23 +11,54 @@ from npuscope.errors import InputError, UsageError
 from npuscope.result import Result, StrPath, run
 
 DUMP_KEYS = ("npu_json_path", "bench_json_path")
+FORMATS = {"text": "csv", "db": "db"}
 RANK_FOLDER_ENDINGS = ("_ascend_pt", "_ascend_ms")
 
 
-def analyse(profiler_path: StrPath, max_process_number: int | None = None) -> list[Result]:
+def analyse(
+    profiler_path: StrPath,
+    max_process_number: int | None = None,
+    export_type: str | Sequence[str] | None = None,
+) -> list[Result]:
     """torch_npu's offline parse: exports each raw capture to ASCEND_PROFILER_OUTPUT in its rank's folder.
 
     Args:
         profiler_path: A rank's `*_ascend_pt` folder, or a folder of them.
         max_process_number: The most threads to use.
+        export_type: "text", "db" or both; by default, what the profiler was set to.
     """
+    kinds = _as_set(export_type or ())
+    if not kinds <= FORMATS.keys():
+        raise UsageError(f"there is no export type {export_type!r}; choose text, db or both")
     captures = [path for kind, path in _core.locate(profiler_path) if kind == "capture"]
     if not captures:
         raise InputError(f"{profiler_path}: holds no raw capture (PROF_*), so there is nothing to parse")
-    folders = dict.fromkeys(
-        it.parent if it.parent.name.endswith(RANK_FOLDER_ENDINGS) else it for it in captures
-    )
-    return [commands.export(it, it / "ASCEND_PROFILER_OUTPUT", threads=max_process_number) for it in folders]
+    folders = dict.fromkeys(it.parent if _is_rank_folder(it.parent) else it for it in captures)
+    return [_analyse_rank(it, kinds, max_process_number) for it in folders]
+
+
+def _is_rank_folder(folder: Path) -> bool:
+    return folder.name.endswith(RANK_FOLDER_ENDINGS) or any(folder.glob("profiler_info*.json"))
+
+
+def _analyse_rank(folder: Path, kinds: set[str], threads: int | None) -> Result:
+    output = folder / "ASCEND_PROFILER_OUTPUT"
+    formats = [FORMATS[kind] for kind in sorted(kinds or _recorded_kinds(folder))]
+    results = [commands.export(folder, output, format=it, threads=threads) for it in formats]
+    (output / "analyse.done").touch()
+    return results[-1]
+
+
+def _recorded_kinds(folder: Path) -> set[str]:
+    try:
+        info = json.loads(next(folder.glob("profiler_info*.json")).read_bytes())
+        return _as_set(info["config"]["experimental_config"]["_export_type"]) & FORMATS.keys() or {"text"}
+    except (StopIteration, OSError, ValueError, KeyError, TypeError):
+        return {"text"}
+
+
+def _as_set(kinds: str | Sequence[str]) -> set[str]:
+    return {kinds} if isinstance(kinds, str) else set(kinds)
 
 
 def compare(

@@ -5,14 +5,9 @@
 #include <algorithm>
 #include <map>
 
+#include "api/export_files.h"
 #include "base/error.h"
-#include "base/parallel.h"
 #include "base/text.h"
-#include "io/table_file.h"
-#include "io/xlsx_writer.h"
-#include "profile/analysis/device_work.h"
-#include "profile/database/vendor_database.h"
-#include "profile/tables/tables.h"
 
 namespace npuscope::api {
 
@@ -21,15 +16,11 @@ namespace {
 namespace fs = std::filesystem;
 using profile::RankSource;
 
-struct Written {
-  std::uint32_t rank = 0;
-  std::string table;
-  std::size_t rows = 0;
-  std::string path;
-};
-
 struct RankResult {
-  std::vector<Written> files;
+  std::uint32_t rank = 0;
+  std::string path;
+  std::string_view status = "failed";
+  std::vector<ExportedFile> files;
   std::vector<std::string> notes;
 };
 
@@ -39,25 +30,12 @@ std::optional<std::uint32_t> as_id(std::optional<std::int64_t> number, std::stri
   return number ? std::optional<std::uint32_t>(*number) : std::nullopt;
 }
 
-bool is_chosen(const ExportOptions& options, std::string_view table) {
-  return options.tables.empty() || std::ranges::any_of(options.tables, [&](const std::string& name) {
-           return to_lower(trim(name)) == table;
-         });
-}
-
-profile::ReadOptions read_options(const ExportOptions& options) {
-  profile::ReadOptions read{.counters = false};
+profile::ReadOptions read_options(const ExportOptions& options, const std::vector<RankSource>& sources) {
+  profile::ReadOptions read =
+      export_needs(options, std::ranges::count(sources, "capture", &RankSource::kind) > 0);
   read.model_id = as_id(options.model_id, "--model-id");
   read.iteration_id =
       as_id(options.iteration_id ? options.iteration_id : options.profiles.step, "--iteration-id");
-  if (options.format == "db") read.host = true;
-  for (const profile::TableKind& kind : profile::table_kinds()) {
-    if (!is_chosen(options, kind.name)) continue;
-    read.counters |= kind.needs.counters;
-    read.host |= kind.needs.host;
-    read.memory |= kind.needs.memory;
-    read.communication |= kind.needs.communication;
-  }
   return read;
 }
 
@@ -93,47 +71,24 @@ void check_source(const RankSource& source, const fs::path& folder, const profil
   }
 }
 
-std::vector<Table> make_tables(const profile::SharedProfile& profile, const ExportOptions& options) {
-  std::vector<std::string> names = profile::table_names(*profile);
-  for (const std::string& name : options.tables) {
-    if (std::ranges::count(names, to_lower(trim(name))) > 0) continue;
-    throw usage_error(fmt::format("there is no table {}; choose from {}", name, fmt::join(names, ", ")));
-  }
-  std::erase_if(names, [&](const std::string& name) { return !is_chosen(options, name); });
-  std::vector<Table> tables(names.size(), Table("", "", 0));
-  parallel_for(names.size(),
-               [&](std::size_t index) { tables[index] = *profile::make_table(profile, names[index]); });
-  return tables;
-}
-
-RankResult write_rank(const profile::SharedProfile& profile, const ExportOptions& options,
-                      const fs::path& folder, OutputSet& outputs) {
-  RankResult result{.notes = profile->notes};
-  if (profile->level == 0 && is_chosen(options, "op_statistic")) {
+void write_rank(profile::Profile& profile, const ExportOptions& options, const fs::path& folder,
+                OutputSet& outputs, RankResult& result) {
+  result.notes = profile.notes;
+  if (profile.level == 0 && options.format != "db" && is_chosen(options, "op_statistic")) {
     result.notes.emplace_back(
         "Level 0 records no operator types, so there is no op_statistic. Profile at level 1 for it.");
   }
-  std::vector<Table> tables = make_tables(profile, options);
-  const auto path_of = [&](const Table& table) { return folder / (table.name() + '.' + options.format); };
-  // An empty table gets no file, unless one from an earlier export would pass for it.
-  std::erase_if(tables,
-                [&](const Table& table) { return table.row_count() == 0 && !fs::exists(path_of(table)); });
-  parallel_for(tables.size(), [&](std::size_t index) {
-    const Table& table = tables[index];
-    if (options.format == "xlsx") return write_xlsx_file(outputs, path_of(table), {table});
-    if (options.format == "json") return write_json_file(outputs, path_of(table), table);
-    write_csv_file(outputs, path_of(table), table);
-  });
-  for (const Table& table : tables)
-    result.files.push_back({*profile->rank, table.name(), table.row_count(), path_of(table)});
-  return result;
+  const bool is_whole = profile.losses.empty();
+  result.files = export_rank(std::move(profile), options, folder, outputs);
+  result.status = is_whole ? "whole" : "partial";
 }
 
-RankResult write_database(profile::Profile& profile, const fs::path& folder, OutputSet& outputs) {
-  profile::derive_tasks(profile);
-  const fs::path path = folder / "msprof.db";
-  const std::size_t rows = profile::database::write_msprof_database(outputs, path, profile);
-  return {{{*profile.rank, "msprof", rows, path}}, profile.notes};
+Table status_table(std::vector<RankResult> results) {
+  return TableOf<RankResult>("ranks", "How each rank fared", std::move(results))
+      .add({"rank", "The rank"}, &RankResult::rank)
+      .add({"status", "whole, partial (see the losses) or failed"}, &RankResult::status)
+      .add({"path", "Its profile"}, &RankResult::path)
+      .table();
 }
 
 }  // namespace
@@ -145,25 +100,24 @@ Answer export_tables(const ExportOptions& options) {
   }
   if (options.format == "db" && !options.tables.empty())
     throw usage_error("a database has the vendor's own tables, all of them; leave out --tables");
-  const profile::ReadOptions read = read_options(options);
   const std::vector<RankSource> sources = choose_ranks(options.profiles, profile::Prefer::raw);
+  const profile::ReadOptions read = read_options(options, sources);
   const std::vector<fs::path> folders = folders_of(sources, options.output);
   for (std::size_t index = 0; index < sources.size(); ++index)
     check_source(sources[index], folders[index], read);
 
   Answer answer;
   OutputSet outputs;
-  std::vector<RankResult> results(sources.size());
+  std::vector<RankResult> results;
+  results.reserve(sources.size());
+  for (const RankSource& source : sources) results.push_back({*source.rank, source.path});
   for_each_profile(sources, read, std::nullopt, answer.losses,
                    [&](std::size_t index, profile::Profile& profile) {
-                     if (options.format == "db")
-                       return void(results[index] = write_database(profile, folders[index], outputs));
-                     results[index] = write_rank(std::make_shared<const profile::Profile>(std::move(profile)),
-                                                 options, folders[index], outputs);
+                     write_rank(profile, options, folders[index], outputs, results[index]);
                    });
   outputs.commit();
 
-  std::vector<Written> files;
+  std::vector<ExportedFile> files;
   std::vector<std::string> notes;
   for (RankResult& result : results) {
     std::ranges::move(result.files, std::back_inserter(files));
@@ -174,16 +128,18 @@ Answer export_tables(const ExportOptions& options) {
   answer.say(fmt::format("Wrote {} to {}",
                          counted(files.size(), options.format == "db" ? "database" : "table"),
                          options.output.native()));
-  const Table table = TableOf<Written>("files", "The files that were written", std::move(files))
-                          .add({"rank", "The rank"}, &Written::rank)
-                          .add({"table", "The table"}, &Written::table)
-                          .add({"rows", "Its rows"}, &Written::rows)
-                          .add({"path", "Its file"}, &Written::path)
+  const Table table = TableOf<ExportedFile>("files", "The files that were written", std::move(files))
+                          .add({"rank", "The rank"}, &ExportedFile::rank)
+                          .add({"table", "The table"}, &ExportedFile::table)
+                          .add({"rows", "Its rows"}, &ExportedFile::rows)
+                          .add({"path", "Its file"}, &ExportedFile::path)
                           .table();
   constexpr std::size_t kFilesShown = 30;
   if (table.row_count() > 0) answer.show(table.head(kFilesShown, {"rows", "path"}));
   for (const std::string& note : notes) answer.say(note, Tone::warning);
-  answer.facts.set("files", table).set("notes", notes);
+  const Table ranks = status_table(std::move(results));
+  if (sources.size() > 1 && !answer.losses.empty()) answer.show(ranks);
+  answer.facts.set("files", table).set("ranks", ranks).set("notes", notes);
   return answer;
 }
 

@@ -24,7 +24,7 @@ RowWriter::RowWriter(const Database& database, std::string_view table, std::stri
 
 void RowWriter::flush() {
   throw_if_interrupted();
-  if (row_count_ == 0) database_.execute(fmt::format("CREATE TABLE {} ({})", table_, columns_));
+  if (row_count_ == 0) database_.execute(fmt::format("CREATE TABLE IF NOT EXISTS {} ({})", table_, columns_));
   const std::size_t rows = cells_.size() / width_;
   if (!insert_ || cells_.size() != batch_cells_) {
     const std::string row = fmt::format("({})", fmt::join(std::vector(width_, '?'), ","));

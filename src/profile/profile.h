@@ -5,6 +5,7 @@
 #include <functional>
 #include <limits>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -205,6 +206,8 @@ struct FrequencySample {
   std::uint32_t mhz = 0;
 };
 
+struct Framework;
+
 struct Profile {
   std::filesystem::path path;
   std::optional<std::uint32_t> rank;
@@ -261,6 +264,9 @@ struct Profile {
   std::map<std::uint32_t, std::uint32_t> logical_streams;
   // Like `counters`, for units that their kind of core does not use. Only the vendor's database has these.
   std::vector<Counter> unlisted_counters;
+
+  // Set for a raw capture in torch_npu's folder.
+  std::shared_ptr<const Framework> framework;
 
   // Files of a kind that no reader knows.
   std::vector<std::filesystem::path> unread_files;

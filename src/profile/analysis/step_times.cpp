@@ -27,6 +27,18 @@ StepTime time_within(const Profile& profile, const Overlap& overlap, Interval wi
   return time;
 }
 
+// From the framework's first operator.
+std::optional<Nanos> time_to_first_op(const Profile& profile, std::uint32_t device) {
+  const auto first = std::ranges::lower_bound(profile.ops, device, {}, &Op::device);
+  if (first == profile.ops.end() || first->device != device) return std::nullopt;
+  std::optional<Nanos> longest;
+  for (const HostEvent& event : profile.host_events) {
+    if (event.kind == HostEventKind::op)
+      longest = std::max(longest, std::optional(first->start - event.start));
+  }
+  return longest;
+}
+
 }  // namespace
 
 std::vector<StepTime> step_times_of(const Profile& profile) {
@@ -34,7 +46,10 @@ std::vector<StepTime> step_times_of(const Profile& profile) {
   std::vector<StepTime> times;
   for (const Overlap& overlap : overlap_by_device(profile)) {
     const auto steps = std::ranges::equal_range(profile.steps, overlap.device, {}, &Step::device);
-    if (steps.empty()) times.push_back(time_within(profile, overlap, overlap.span));
+    if (steps.empty()) {
+      times.push_back(time_within(profile, overlap, overlap.span));
+      times.back().preparing = time_to_first_op(profile, overlap.device);
+    }
     for (auto step = steps.begin(); step != steps.end(); ++step) {
       const Nanos host_end = step->host_span ? step->host_span->end : 0;
       const Nanos end = step + 1 == steps.end() ? std::max(step->span.end, host_end) : (step + 1)->span.start;

@@ -8,6 +8,7 @@
 #include "io/folder.h"
 #include "profile/read/capture/capture.h"
 #include "profile/read/exported.h"
+#include "profile/read/framework/framework_folder.h"
 #include "profile/read/lone_file.h"
 
 namespace npuscope::profile {
@@ -62,14 +63,11 @@ RankSource exported_source(const fs::path& path, const ExportedFiles& files,
   return source;
 }
 
-// A capture, with what the framework's folder around it says of the job.
-RankSource raw_source(RankSource raw, const ExportedFiles& files) {
+// What a framework's folder holds before it is parsed.
+RankSource raw_source(const fs::path& folder, const ExportedFiles& files,
+                      const std::optional<RankSource>& capture) {
+  RankSource raw = framework::source_of(folder, files, capture);
   if (const auto rank = number_after("profiler_info", files.profiler_info)) raw.rank = rank;
-  raw.read = [files, read = std::move(raw.read)](const ReadOptions& options) {
-    Profile profile = read(options);
-    read_settings(files, profile);
-    return profile;
-  };
   return raw;
 }
 
@@ -101,7 +99,7 @@ RankSource with_exports_in_reserve(RankSource raw, const Entries& entries) {
 
 bool is_framework_folder(const fs::path& folder, const Entries& entries) {
   const auto is_part = [](const FolderEntry& entry) {
-    return entry.name == kFrameworkOutput ||
+    return entry.name == kFrameworkOutput || entry.name == framework::kRecordFolder ||
            (entry.name.starts_with("profiler_info") && entry.name.ends_with(".json"));
   };
   // An empty one is a rank that failed, which users must hear of.
@@ -179,11 +177,15 @@ class Search {
         add_msprof_exports(folder / entry.name, inside, files);
       }
     }
-    if (captures.empty()) return whole_.push_back(exported_source(folder, files));
-    for (RankSource& capture : captures) {
+    if (captures.empty()) {
+      const bool has_only_records = !files.has_results() && has_entry(entries, framework::kRecordFolder);
+      return whole_.push_back(has_only_records ? raw_source(folder, files, std::nullopt)
+                                               : exported_source(folder, files));
+    }
+    for (const RankSource& capture : captures) {
+      const RankSource raw = raw_source(folder, files, capture);
       const bool adds_results = prefer_ == Prefer::exported && files.has_results();
-      whole_.push_back(adds_results ? exported_source(folder, files, capture)
-                                    : raw_source(std::move(capture), files));
+      whole_.push_back(adds_results ? exported_source(folder, files, raw) : raw);
     }
   }
 
@@ -244,7 +246,10 @@ std::vector<RankSource> find_ranks(const fs::path& path, Prefer prefer) {
 
   const fs::path whole = fs::absolute(path / "").lexically_normal().parent_path();
   Search search(prefer);
-  search.visit(whole.filename() == kFrameworkOutput ? whole.parent_path() : path, 0);
+  search.visit(whole.filename() == kFrameworkOutput || whole.filename() == framework::kRecordFolder
+                   ? whole.parent_path()
+                   : path,
+               0);
   std::vector<RankSource> found = std::move(search).results();
   std::ranges::stable_sort(found, {}, [](const RankSource& source) { return source.rank.value_or(kNone); });
   return found;

@@ -49,17 +49,6 @@ void put_transfer(TextBuffer& out, const Transfer& transfer, bool is_total) {
   }
 }
 
-void put_links(TextBuffer& out, std::span<const Link> links) {
-  Members pairs(out);
-  for (const Link& link : links) {
-    Members figures(pairs.key(fmt::format("{}-{}", link.source, link.target)));
-    put_json_string(figures.key("Transport Type"), link.transport);
-    figures.number("Transit Size(MB)", link.traffic.megabytes);
-    figures.number("Transit Time(ms)", link.traffic.ms);
-    figures.number("Bandwidth(GB/s)", link.traffic.gigabytes_per_second(), kRatioDecimals);
-  }
-}
-
 // An object with a member for each operator, and one more for the total.
 template <class PutValue>
 void write_entries(OutputSet& outputs, const std::filesystem::path& path,
@@ -100,6 +89,18 @@ void put_communication_op(TextBuffer& out, const CommunicationOp& op,
   for (const Transfer& transfer : op.transfers) {
     if (std::ranges::count(transports, transfer.transport) == 0)
       put_transfer(bandwidths.foreign_key(transfer.transport), transfer, is_total);
+  }
+}
+
+void put_links(TextBuffer& out, std::span<const Link> links) {
+  Members pairs(out);
+  for (const Link& link : links) {
+    Members figures(pairs.key(fmt::format("{}-{}", link.source, link.target)));
+    put_json_string(figures.key("Transport Type"), link.transport);
+    figures.number("Transit Size(MB)", link.traffic.megabytes);
+    figures.number("Transit Time(ms)", link.traffic.ms);
+    figures.number("Bandwidth(GB/s)", link.traffic.gigabytes_per_second(), kRatioDecimals);
+    if (!link.op_name.empty()) put_json_string(figures.key("Op Name"), link.op_name);
   }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -20,6 +21,9 @@ double waiting_ratio(double waited_ms, const CommunicationOp& op);
 // torch_npu and msprof-analyze have neither a start nor a ratio of large packets.
 void put_communication_op(TextBuffer& out, const CommunicationOp& op,
                           const std::vector<std::string>& transports, bool is_total);
+
+// The object with a member for each pair of ranks.
+void put_links(TextBuffer& out, std::span<const Link> links);
 
 void write_msprof_communication(OutputSet& outputs, const std::filesystem::path& path,
                                 const Communication& communication);

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "profile/tables/framework_tables.h"
+
 namespace npuscope::profile {
 
 namespace {
@@ -15,6 +17,15 @@ constexpr auto kKinds = std::to_array<TableKind>({
     {"communication_statistic", communication_statistic},
     {"step_trace", step_trace},
     {"dpu_task", dpu_task},
+    {"kernel_details", kernel_details, {.counters = true}, TableUse::with_framework},
+    {"step_trace_time", step_trace_time, {}, TableUse::with_framework},
+    {"operator_details", operator_details, {.host = true}, TableUse::with_framework},
+    {"call_device_time", call_device_time, {.host = true}, TableUse::with_framework},
+    {"range_device_time", range_device_time, {.host = true}, TableUse::with_framework},
+    {"memory_record", memory_record, {.memory = true}, TableUse::with_framework},
+    {"operator_memory", operator_memory, {.memory = true}, TableUse::with_framework},
+    {"communication_time", communication_time, {.communication = true}, TableUse::never},
+    {"communication_links", communication_links, {.communication = true}, TableUse::never},
 });
 
 }  // namespace

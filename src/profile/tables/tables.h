@@ -31,11 +31,15 @@ struct TableNeeds {
   bool communication = false;
 };
 
+// Which exports write a table that was not asked for by name.
+enum class TableUse : std::uint8_t { always, with_framework, never };
+
 struct TableKind {
   std::string_view name;
   // The table may have no rows.
   Table (*make)(const SharedProfile&);
   TableNeeds needs;
+  TableUse use = TableUse::always;
 };
 
 // The tables that any profile may have. To add one, add a row in tables.cpp.

@@ -17,7 +17,7 @@ CannEvents add_cann_tracks(const Profile& profile, Timeline& timeline) {
 
 Timeline timeline_of(const Profile& profile) {
   Timeline timeline;
-  add_cann_tracks(profile, timeline);
+  add_framework_tracks(profile, timeline, add_cann_tracks(profile, timeline));
   return timeline;
 }
 

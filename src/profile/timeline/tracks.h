@@ -32,6 +32,7 @@ void add_frequencies(const Profile& profile, Timeline& timeline);
 void add_steps(const Profile& profile, Timeline& timeline);
 void add_dpu_tasks(const Profile& profile, Timeline& timeline);
 void add_side_tracks(const Profile& profile, Timeline& timeline);
+void add_framework_tracks(const Profile& profile, Timeline& timeline, const CannEvents& cann);
 
 // Shared by the parts.
 Process hardware_process(const Profile& profile, std::uint32_t device);

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "synth/capture/device_recorder.h"
+#include "synth/capture/framework_recorder.h"
 #include "synth/capture/host_recorder.h"
 #include "synth/capture/metadata.h"
 #include "synth/training/program.h"
@@ -45,13 +46,17 @@ class Player {
          std::vector<TrueOp>& truth)
       : job_(job), host_(host), device_(device), id_(id), truth_(truth), next_unique_id_(job.first_task_id) {}
 
-  void play_eagerly(const std::vector<const Kernel*>& kernels) {
+  void play_eagerly(const std::vector<const Kernel*>& kernels, std::optional<FrameworkRecorder>& framework) {
     std::deque<Nanos> waiting;
     for (std::int64_t step = 0; step < job_.model.steps; ++step) {
-      for (const Kernel* kernel : kernels) {
+      if (framework) framework->begin_step(step + 1);
+      for (std::size_t index = 0; index < kernels.size(); ++index) {
         if (job_.most_ops != 0 && launches_ == job_.most_ops) return;
-        host_.use_thread(kFirstThread + launches_ % job_.threads);
-        const Launched launched = launch(*kernel);
+        const std::uint32_t thread = kFirstThread + launches_ % job_.threads;
+        host_.use_thread(thread);
+        if (framework) framework->begin_launch(*kernels[index], thread, 2 * index >= kernels.size());
+        const Launched launched = launch(*kernels[index]);
+        if (framework) framework->end_launch();
         if (job_.unmatched_period != 0 && launches_ % job_.unmatched_period == 0) {
           run_flips(launched);
         } else {
@@ -63,6 +68,7 @@ class Player {
         waiting.erase(waiting.begin(), waiting.begin() + kQueueDepth / 2);
       }
       host_.synchronise(free_at_);
+      if (framework) framework->end_step();
     }
   }
 
@@ -177,17 +183,22 @@ Value write_capture(const CaptureJob& job, const std::filesystem::path& folder, 
     throw usage_error("a capture needs 1 to 2,000 streams, a thread, and a size for its slices");
   }
   const StageProgram program = program_of(job.model, 0);
-  HostRecorder host(job, folder, outputs);
+  const std::filesystem::path capture =
+      job.has_framework ? folder / "PROF_000001_20260921141320000_MADEUP" : folder;
+  HostRecorder host(job, capture, outputs);
+  std::optional<FrameworkRecorder> framework;
+  if (job.has_framework) framework.emplace(job, host);
   std::vector<TrueOp> truth;
   Nanos end = 0;
   for (const std::int64_t id : job.devices) {
-    DeviceRecorder device(job, id, folder, outputs);
+    DeviceRecorder device(job, id, capture, outputs);
     Player player(job, host, device, id, truth);
-    job.is_graph ? player.play_graph(program.kernels) : player.play_eagerly(program.kernels);
+    job.is_graph ? player.play_graph(program.kernels) : player.play_eagerly(program.kernels, framework);
     end = std::max(host.now(), player.free_at()) + 1'000'000;
     device.finish(end);
   }
   for (std::int64_t task = 0; task < job.dpu_tasks; ++task) host.launch_on_dpu(task);
+  if (framework) framework->finish(folder, outputs);
   host.finish(end);
   return Value().set(
       "ops",

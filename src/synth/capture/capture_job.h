@@ -32,6 +32,10 @@ struct CaptureJob {
   // The step is a graph model that is loaded once and replayed, with a step trace.
   bool is_graph = false;
   std::int64_t dpu_tasks = 0;
+  // The folder is torch_npu's: the capture, with the framework's records beside it.
+  bool has_framework = false;
+  bool has_no_task_queue = false;
+  std::int64_t framework_rank = 0;
   // By default, a multiple of every record's size.
   std::int64_t slice_bytes = 1280 * 1600;
 };

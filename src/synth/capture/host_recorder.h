@@ -20,6 +20,7 @@ class HostRecorder {
   // When the last call returned. The next begins then, or at a later time that the host waits for.
   Nanos now() const { return now_; }
   void synchronise(Nanos until);
+  void idle(Nanos duration) { now_ += duration; }
 
   void launch_kernel(const Kernel& kernel, const std::string& name, const StreamTask& task);
   void launch_collective(const Kernel& kernel, std::span<const StreamTask> tasks);

@@ -97,8 +97,9 @@ std::uint32_t default_model(const Profile& profile) {
   return std::ranges::max_element(counts, {}, [](const auto& entry) { return entry.second; })->first;
 }
 
-template <class Keep>
-void keep_ops(Profile& profile, Keep keep) {
+}  // namespace
+
+void keep_ops(Profile& profile, const std::function<bool(const Op&)>& keep) {
   const auto old_rows = std::make_shared<std::vector<std::uint32_t>>();
   std::vector<std::uint32_t> new_rows(profile.ops.size(), kNone);
   for (std::uint32_t row = 0; row < profile.ops.size(); ++row) {
@@ -118,8 +119,6 @@ void keep_ops(Profile& profile, Keep keep) {
   for (Collective& collective : profile.collectives) collective.op = new_rows[collective.op];
   std::erase_if(profile.collectives, [](const Collective& collective) { return collective.op == kNone; });
 }
-
-}  // namespace
 
 std::vector<Step> cut_steps(std::vector<StepPoint> points, std::uint32_t device) {
   std::vector<Step> steps;

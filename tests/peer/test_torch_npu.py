@@ -1,0 +1,124 @@
+"""Compares exports of made-up PyTorch profiles with those of torch_npu's own parser.
+
+run_torch_npu.py names the variables that it needs. MSPROF_ANALYZE is the msprof-analyze program.
+"""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from support.captures import export, make_capture
+from support.databases import select
+from support.program import assert_same_rows, read_csv
+from support.timelines import read_chrome
+
+NEEDED = {"NPUSCOPE_MSPROF", "NPUSCOPE_TORCH_NPU"}
+pytestmark = pytest.mark.skipif(not os.environ.keys() >= NEEDED, reason=f"needs {sorted(NEEDED)}")
+OUTPUT = "ASCEND_PROFILER_OUTPUT"
+JOB = ["--framework", "--layers", 1, "--steps", 2, "--tp", 2]
+
+
+def parse_twice(root, kind, *arguments):
+    ours, theirs = root / "ours/a_1_20260101_ascend_pt", root / "theirs/a_1_20260101_ascend_pt"
+    make_capture(ours, *JOB, *arguments)
+    shutil.copytree(ours, theirs)
+    export(ours, ours / OUTPUT, "--format", "db" if kind == "db" else "csv")
+    subprocess.run([sys.executable, Path(__file__).with_name("run_torch_npu.py"), theirs, kind], check=True)
+    return ours / OUTPUT, theirs / OUTPUT
+
+
+@pytest.fixture(scope="module", params=[[], ["--no-task-queue"]], ids=["queue", "no-queue"])
+def text(request, tmp_path_factory):
+    return parse_twice(tmp_path_factory.mktemp("text"), "text", *request.param)
+
+
+def leaves(tree, path=()):
+    if isinstance(tree, dict | list):
+        items = tree.items() if isinstance(tree, dict) else enumerate(tree)
+        return {key: leaf for name, item in items for key, leaf in leaves(item, (*path, name)).items()}
+    return {path: tree}
+
+
+def numbers(row):
+    def cell(text):
+        try:
+            return float(text)
+        except ValueError:
+            return text
+
+    return {name: cell(text) for name, text in row.items()}
+
+
+@pytest.mark.parametrize("table", ["kernel_details", "op_statistic", "api_statistic"])
+def test_tables_from_the_capture(text, table):
+    assert_same_rows(*(folder / f"{table}.csv" for folder in text))
+
+
+@pytest.mark.parametrize("table", ["operator_details", "operator_memory", "memory_record", "step_trace_time"])
+def test_tables_from_the_framework(text, table):
+    ours, theirs = (read_csv(folder / f"{table}.csv") for folder in text)
+    assert list(ours[0]) == list(theirs[0])
+    # The vendor holds a step's ends as microseconds since 1970 in a double.
+    noise = 0.5 if table == "step_trace_time" else 0.002
+    for mine, expected in zip(ours, theirs, strict=True):
+        assert numbers(mine) == pytest.approx(numbers(expected), abs=noise, rel=0)
+
+
+@pytest.mark.parametrize("name", ["communication.json", "communication_matrix.json"])
+def test_communication(text, name):
+    ours, theirs = (leaves(json.loads((folder / name).read_text())) for folder in text)
+    assert {key: ours.get(key) for key in theirs} == pytest.approx(theirs, rel=1e-3, abs=1e-6)
+    assert {key[2] for key in ours.keys() - theirs.keys()} <= {"Total Op Info"}
+
+
+def test_framework_events_and_arrows(text):
+    ours, theirs = (read_chrome(folder / "trace_view.json") for folder in text)
+    for process in ("Python", "Python GC"):
+        assert [event[2:] for event in ours.on(process)] == [event[2:] for event in theirs.on(process)] != []
+    mine, expected = ({flow for flow in it.flows if flow[0][0] == "Python"} for it in (ours, theirs))
+    assert mine == expected != set()
+
+
+def test_databases(tmp_path):
+    folders = parse_twice(tmp_path, "db")
+    value = "(SELECT value FROM STRING_IDS WHERE id = {}) AS {}".format
+    queries = [
+        f"""SELECT startNs, endNs, globalTid, {value("name", "n")}, sequenceNumber, fwdThreadId, type,
+            {value("inputShapes", "s")}, {value("inputDtypes", "t")} FROM PYTORCH_API""",
+        """SELECT a.startNs, c.startNs AS launch FROM PYTORCH_API a JOIN CONNECTION_IDS k ON k.id = a.connectionId
+            JOIN CANN_API c ON c.connectionId = k.connectionId""",
+        """SELECT startNs, value, stackDepth FROM PYTORCH_API JOIN PYTORCH_CALLCHAINS c ON c.id = callchainId
+            JOIN STRING_IDS s ON s.id = stack""",
+        f"SELECT *, {value('name', 'text')} FROM OP_MEMORY",
+        f"SELECT *, {value('component', 'text')} FROM MEMORY_RECORD",
+        *(f"SELECT * FROM {table}" for table in ("STEP_TIME", "GC_RECORD", "RANK_DEVICE_MAP")),
+    ]
+    for sql in queries:
+        tables = [select(folder / "ascend_pytorch_profiler_0.db", sql) for folder in folders]
+        ours, theirs = (Counter(str(row | {"name": 0, "component": 0}) for row in rows) for rows in tables)
+        assert ours == theirs != Counter(), sql
+    ours, theirs = (select(folder / "analysis.db", "SELECT * FROM StepTraceTime") for folder in folders)
+    for mine, expected in zip(ours, theirs, strict=True):
+        assert mine["computing"] == pytest.approx(expected["computing"], abs=0.5)
+
+
+@pytest.mark.skipif("MSPROF_ANALYZE" not in os.environ, reason="needs MSPROF_ANALYZE")
+def test_msprof_analyze_answers_alike(text):
+    results = []
+    for folder in text:
+        job = folder.parents[1]
+        subprocess.run(
+            [os.environ["MSPROF_ANALYZE"], "cluster", "-d", job, "-m", "all", "--force"], check=True
+        )
+        results.append(job / "cluster_analysis_output")
+    for mine, expected in zip(*(read_csv(it / "cluster_step_trace_time.csv") for it in results), strict=True):
+        assert numbers(mine) == pytest.approx(numbers(expected), abs=0.5)
+    for name in ("cluster_communication.json", "cluster_communication_matrix.json"):
+        ours, theirs = (leaves(json.loads((folder / name).read_text())) for folder in results)
+        assert ours == pytest.approx(theirs, rel=1e-3, abs=1e-6)
