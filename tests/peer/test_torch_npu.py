@@ -45,6 +45,10 @@ def leaves(tree, path=()):
     return {path: tree}
 
 
+def near(values, **tolerance):
+    return {key: it if type(it) is str else pytest.approx(it, **tolerance) for key, it in values.items()}
+
+
 def numbers(row):
     def cell(text):
         try:
@@ -67,13 +71,13 @@ def test_tables_from_the_framework(text, table):
     # The vendor holds a step's ends as microseconds since 1970 in a double.
     noise = 0.5 if table == "step_trace_time" else 0.002
     for mine, expected in zip(ours, theirs, strict=True):
-        assert numbers(mine) == pytest.approx(numbers(expected), abs=noise, rel=0)
+        assert numbers(mine) == near(numbers(expected), abs=noise, rel=0)
 
 
 @pytest.mark.parametrize("name", ["communication.json", "communication_matrix.json"])
 def test_communication(text, name):
     ours, theirs = (leaves(json.loads((folder / name).read_text())) for folder in text)
-    assert {key: ours.get(key) for key in theirs} == pytest.approx(theirs, rel=1e-3, abs=1e-6)
+    assert {key: ours.get(key) for key in theirs} == near(theirs, rel=1e-3, abs=1e-6)
     assert {key[2] for key in ours.keys() - theirs.keys()} <= {"Total Op Info"}
 
 
@@ -91,7 +95,8 @@ def test_databases(tmp_path):
     queries = [
         f"""SELECT startNs, endNs, globalTid, {value("name", "n")}, sequenceNumber, fwdThreadId, type,
             {value("inputShapes", "s")}, {value("inputDtypes", "t")} FROM PYTORCH_API""",
-        """SELECT a.startNs, c.startNs AS launch FROM PYTORCH_API a JOIN CONNECTION_IDS k ON k.id = a.connectionId
+        """SELECT a.startNs, c.startNs AS launch FROM PYTORCH_API a
+            JOIN CONNECTION_IDS k ON k.id = a.connectionId
             JOIN CANN_API c ON c.connectionId = k.connectionId""",
         """SELECT startNs, value, stackDepth FROM PYTORCH_API JOIN PYTORCH_CALLCHAINS c ON c.id = callchainId
             JOIN STRING_IDS s ON s.id = stack""",
@@ -118,7 +123,7 @@ def test_msprof_analyze_answers_alike(text):
         )
         results.append(job / "cluster_analysis_output")
     for mine, expected in zip(*(read_csv(it / "cluster_step_trace_time.csv") for it in results), strict=True):
-        assert numbers(mine) == pytest.approx(numbers(expected), abs=0.5)
+        assert numbers(mine) == near(numbers(expected), abs=0.5)
     for name in ("cluster_communication.json", "cluster_communication_matrix.json"):
         ours, theirs = (leaves(json.loads((folder / name).read_text())) for folder in results)
-        assert ours == pytest.approx(theirs, rel=1e-3, abs=1e-6)
+        assert ours == near(theirs, rel=1e-3, abs=1e-6)

@@ -77,9 +77,9 @@ def read_chrome(path):
                 Sample(process, f"{event['name']} {key}", time, args[key]) for key in args
             )
         elif event["ph"] == "s":
-            starts[event["id"]] = (process, track, time)
+            starts[event["cat"], event["id"]] = (process, track, time)
         elif event["ph"] == "f":
-            ends.append((event["id"], (process, track, time)))
+            ends.append(((event["cat"], event["id"]), (process, track, time)))
     timeline.flows.extend((starts[flow], end) for flow, end in ends if flow in starts)
     return timeline.sorted()
 
