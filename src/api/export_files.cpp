@@ -13,6 +13,7 @@
 #include "profile/analysis/transfers.h"
 #include "profile/database/pytorch_database.h"
 #include "profile/database/vendor_database.h"
+#include "profile/framework.h"
 #include "profile/tables/communication_steps.h"
 #include "profile/timeline/chrome_json.h"
 #include "profile/timeline/tracks.h"
@@ -115,6 +116,14 @@ std::vector<Job> database_jobs(const SharedProfile& profile, OutputSet& outputs)
            [&](const fs::path& path) { return write_analysis_database(outputs, path, profile); }}};
 }
 
+// What torch_npu once made of records that are gone cannot be made again.
+void protect_earlier_parse(const Profile& profile, const fs::path& path) {
+  const bool is_in_place = fs::absolute(path).parent_path().filename() == "ASCEND_PROFILER_OUTPUT";
+  if (!profile.framework || !profile.framework->has_lost_records || !is_in_place || !fs::exists(path)) return;
+  throw input_error(
+      path, "may hold the only copy of the framework's data, as FRAMEWORK is gone; export to another folder");
+}
+
 }  // namespace
 
 bool is_chosen(const ExportOptions& options, std::string_view table) {
@@ -149,10 +158,13 @@ std::vector<ExportedFile> export_rank(Profile&& profile, const ExportOptions& op
   const std::vector<Job> jobs =
       is_database ? database_jobs(shared, outputs) : text_jobs(shared, options, outputs);
 
+  const auto path_of = [&](const Job& job) { return folder / (job.name + '.' + job.extension); };
+  for (const Job& job : jobs) protect_earlier_parse(*shared, path_of(job));
+
   std::vector<ExportedFile> files(jobs.size());
   parallel_for(jobs.size(), [&](std::size_t index) {
     const Job& job = jobs[index];
-    const fs::path path = folder / (job.name + '.' + job.extension);
+    const fs::path path = path_of(job);
     if (const auto rows = job.write(path)) files[index] = {*shared->rank, job.name, *rows, path};
   });
   std::erase_if(files, [](const ExportedFile& file) { return file.path.empty(); });

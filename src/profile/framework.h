@@ -61,6 +61,8 @@ struct IssuedTask {
 
 struct Framework {
   std::uint32_t process_id = 0;
+  // The CPU was profiled, but its records are gone. Older releases delete them after parsing.
+  bool has_lost_records = false;
   // profiler_metadata.json.
   Value metadata;
   // By index in `host_events`, `memory_samples` and `allocations`.

@@ -21,7 +21,7 @@ from support.timelines import read_chrome
 NEEDED = {"NPUSCOPE_MSPROF", "NPUSCOPE_TORCH_NPU"}
 pytestmark = pytest.mark.skipif(not os.environ.keys() >= NEEDED, reason=f"needs {sorted(NEEDED)}")
 OUTPUT = "ASCEND_PROFILER_OUTPUT"
-JOB = ["--framework", "--layers", 1, "--steps", 2, "--tp", 2]
+JOB = ["--framework", "--layers", 1, "--steps", 2]
 
 
 def parse_twice(root, kind, *arguments):
@@ -33,9 +33,15 @@ def parse_twice(root, kind, *arguments):
     return ours / OUTPUT, theirs / OUTPUT
 
 
+@pytest.fixture(scope="module")
+def text(tmp_path_factory):
+    return parse_twice(tmp_path_factory.mktemp("text"), "text", "--tp", 2)
+
+
 @pytest.fixture(scope="module", params=[[], ["--no-task-queue"]], ids=["queue", "no-queue"])
-def text(request, tmp_path_factory):
-    return parse_twice(tmp_path_factory.mktemp("text"), "text", *request.param)
+def alone(request, tmp_path_factory):
+    """Without collectives: of a launch with several tasks, the vendor links only the first."""
+    return parse_twice(tmp_path_factory.mktemp("alone"), "text", *request.param)
 
 
 def leaves(tree, path=()):
@@ -64,14 +70,21 @@ def test_tables_from_the_capture(text, table):
     assert_same_rows(*(folder / f"{table}.csv" for folder in text))
 
 
-@pytest.mark.parametrize("table", ["operator_details", "operator_memory", "memory_record", "step_trace_time"])
-def test_tables_from_the_framework(text, table):
-    ours, theirs = (read_csv(folder / f"{table}.csv") for folder in text)
+def assert_same_cells(paths, noise):
+    ours, theirs = map(read_csv, paths)
     assert list(ours[0]) == list(theirs[0])
-    # The vendor holds a step's ends as microseconds since 1970 in a double.
-    noise = 0.5 if table == "step_trace_time" else 0.002
     for mine, expected in zip(ours, theirs, strict=True):
         assert numbers(mine) == near(numbers(expected), abs=noise, rel=0)
+
+
+@pytest.mark.parametrize("table", ["operator_details", "operator_memory", "memory_record"])
+def test_tables_from_the_framework(alone, table):
+    assert_same_cells((folder / f"{table}.csv" for folder in alone), noise=0.001)
+
+
+def test_step_times(text):
+    # The vendor holds a step's ends as microseconds since 1970 in a double.
+    assert_same_cells((folder / "step_trace_time.csv" for folder in text), noise=0.5)
 
 
 @pytest.mark.parametrize("name", ["communication.json", "communication_matrix.json"])
@@ -81,8 +94,8 @@ def test_communication(text, name):
     assert {key[2] for key in ours.keys() - theirs.keys()} <= {"Total Op Info"}
 
 
-def test_framework_events_and_arrows(text):
-    ours, theirs = (read_chrome(folder / "trace_view.json") for folder in text)
+def test_framework_events_and_arrows(alone):
+    ours, theirs = (read_chrome(folder / "trace_view.json") for folder in alone)
     for process in ("Python", "Python GC"):
         assert [event[2:] for event in ours.on(process)] == [event[2:] for event in theirs.on(process)] != []
     mine, expected = ({flow for flow in it.flows if flow[0][0] == "Python"} for it in (ours, theirs))
@@ -90,7 +103,7 @@ def test_framework_events_and_arrows(text):
 
 
 def test_databases(tmp_path):
-    folders = parse_twice(tmp_path, "db")
+    folders = parse_twice(tmp_path, "db", "--tp", 2)
     value = "(SELECT value FROM STRING_IDS WHERE id = {}) AS {}".format
     queries = [
         f"""SELECT startNs, endNs, globalTid, {value("name", "n")}, sequenceNumber, fwdThreadId, type,
@@ -122,8 +135,7 @@ def test_msprof_analyze_answers_alike(text):
             [os.environ["MSPROF_ANALYZE"], "cluster", "-d", job, "-m", "all", "--force"], check=True
         )
         results.append(job / "cluster_analysis_output")
-    for mine, expected in zip(*(read_csv(it / "cluster_step_trace_time.csv") for it in results), strict=True):
-        assert numbers(mine) == near(numbers(expected), abs=0.5)
+    assert_same_cells((folder / "cluster_step_trace_time.csv" for folder in results), noise=0.5)
     for name in ("cluster_communication.json", "cluster_communication_matrix.json"):
         ours, theirs = (leaves(json.loads((folder / name).read_text())) for folder in results)
         assert ours == near(theirs, rel=1e-3, abs=1e-6)

@@ -10,7 +10,8 @@ import pytest
 
 from support.captures import export, kinds, make_capture, nanoseconds
 from support.databases import select
-from support.program import answer, assert_same_rows, corpus, read_csv
+from support.program import answer, assert_same_rows, corpus, npuscope, read_csv
+from support.samples import add_samples
 from support.timelines import read_chrome
 
 JOB = ["--framework", "--layers", 2, "--steps", 3, "--tp", 2]
@@ -62,7 +63,12 @@ def test_real_profile_equals_torch_npus(tmp_path):
     )
     ours, theirs = (read_chrome(folder / "trace_view.json") for folder in (tmp_path, expected))
     for process in ("Ascend Hardware", "Overlap Analysis"):
-        assert [event[:5] for event in ours.on(process)] == [event[:5] for event in theirs.on(process)]
+        for mine, event in zip(ours.on(process), theirs.on(process), strict=True):
+            # Calls are numbered in another order.
+            assert (mine[:5], mine.args | {"connection_id": 0}) == (
+                event[:5],
+                event.args | {"connection_id": 0},
+            )
 
 
 def test_each_kernel_has_its_step_and_its_operator(made):
@@ -244,3 +250,37 @@ def test_bytes_do_not_depend_on_threads(made, tmp_path):
     export(made[0], tmp_path, "--threads", 1)
     for path in made[1].iterdir():
         assert path.read_bytes() == (tmp_path / path.name).read_bytes(), path.name
+
+
+def test_an_earlier_parse_outlives_its_records(copy):
+    output = copy / "ASCEND_PROFILER_OUTPUT"
+    export(copy, output)
+    before = (output / "operator_details.csv").read_bytes()
+    shutil.rmtree(copy / "FRAMEWORK")
+    assert "only copy" in npuscope("export", copy, "-o", output, status=2).stderr
+    assert (output / "operator_details.csv").read_bytes() == before
+
+
+def test_the_captures_memory_and_ranges_join_the_frameworks(copy, tmp_path):
+    add_samples(next(copy.glob("PROF_*")))
+    output = tmp_path / "out"
+    export(copy, output, status=(0, 3))
+    samples = columns(output / "memory_record.csv", "Component", "Total Allocated(MB)", "Total Reserved(MB)")
+    assert samples[0] == ("APP", "", "1.0")
+    first = [row[0] for row in samples].index("GE")
+    before, engine, both = (float(row[1]) for row in samples[first - 1 : first + 2])
+    assert both == before + engine
+    block = read_csv(output / "operator_memory.csv")[-1]
+    assert (block["Name"], block["Duration(us)"], block["Release Total Allocated(MB)"]) == (
+        "cann::Conv",
+        "200.000",
+        "0.0",
+    )
+    assert float(read_csv(output / "npu_module_mem.csv")[0]["Total Reserved(MB)"]) == 4 / 1024
+
+    plain = next(row for row in read_csv(output / "range_device_time.csv") if row["Name"] == "plain")
+    start = nanoseconds(plain["Host Start(us)"])
+    launches = [
+        event for event in read_chrome(output / "trace_view.json").on("CANN") if event.name == "Node@launch"
+    ]
+    assert int(plain["Kernels"]) == sum(start <= event.start < start + 100_000 for event in launches) > 0

@@ -95,13 +95,15 @@ void keep_chosen(const ReadOptions& options, Profile& profile, Framework& framew
   keep_step(*options.iteration_id, profile, framework);
 }
 
-void note_missing_parts(const Value& info, const fs::path& records, bool has_capture, Profile& profile) {
+void note_missing_parts(const Value& info, const fs::path& records, bool has_capture, Profile& profile,
+                        Framework& framework) {
   const Value::Array& activities = info["config"]["common_config"]["activities"].items();
   const auto was_recorded = [&](std::string_view unit) {
     return std::ranges::any_of(activities,
                                [&](const Value& activity) { return activity.text().ends_with(unit); });
   };
-  if (was_recorded("CPU") && profile.host_events.empty()) {
+  framework.has_lost_records = was_recorded("CPU") && profile.host_events.empty();
+  if (framework.has_lost_records) {
     profile.notes.emplace_back(
         "The CPU was profiled, but FRAMEWORK holds no records, so there are no steps or framework "
         "operators.");
@@ -163,7 +165,7 @@ Profile read_folder(const fs::path& folder, const ExportedFiles& files,
   }
   if (const auto rank = to_optional_id(info["rank_id"].integer())) profile.session.rank = rank;
   read_settings(files, profile);
-  note_missing_parts(info, records, capture.has_value(), profile);
+  note_missing_parts(info, records, capture.has_value(), profile, *framework);
   return profile;
 }
 
