@@ -36,6 +36,7 @@ list(FILTER core_sources EXCLUDE REGEX "/src/cli/")
 add_library(npuscope_core STATIC ${core_sources})
 target_include_directories(npuscope_core PUBLIC src)
 target_link_libraries(npuscope_core PUBLIC ${NPUSCOPE_LIBRARIES})
+include(cmake/web.cmake)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
 list(FILTER cli_sources EXCLUDE REGEX "/src/cli/main.cpp$")

@@ -10,6 +10,11 @@ sources() {
   done
 }
 
+if ! cmp -s web/package-lock.json web/node_modules/installed.json; then
+  (cd web && npm ci --silent --no-audit --no-fund && cp package-lock.json node_modules/installed.json)
+fi
+npm run --silent --prefix web "$task"
+
 if [[ $task == format ]]; then
   sources '*.cpp' '*.h' | xargs clang-format-22 -i
   python tools/python_commands.py build

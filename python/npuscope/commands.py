@@ -17,6 +17,7 @@ __all__ = [
     "overflow",
     "plan",
     "query",
+    "report",
     "summary",
     "tensor",
     "watch",
@@ -333,6 +334,34 @@ def query(
         threads: Threads to use; by default one for each core.
     """
     return run("query", locals())
+
+
+def report(
+    path: StrPath,
+    other: StrPath | None = None,
+    *,
+    output: StrPath | None = None,
+    rank: int | Sequence[int] | None = None,
+    step: int | None = None,
+    devices: int | None = None,
+    global_batch: int | None = None,
+    memory_gb: float | None = None,
+    threads: int | None = None,
+) -> Result:
+    """Write one HTML page that explains a run, or two.
+
+    Args:
+        path: A profile or a dump; of two, the base profile or the target dump.
+        other: The new profile, or the golden dump.
+        output: The page to write (default: report.html).
+        rank: Only these ranks.
+        step: Only this step.
+        devices: Also plan a layout for so many devices.
+        global_batch: Also plan a layout for so many samples in a step.
+        memory_gb: Also plan a layout for devices with this much memory.
+        threads: Threads to use; by default one for each core.
+    """
+    return run("report", locals())
 
 
 def summary(

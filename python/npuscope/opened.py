@@ -20,6 +20,7 @@ class Opened:
 
     info = commands.info
     query = commands.query
+    report = commands.report
 
     @cached_property
     def tables(self) -> list[str]:

@@ -9,9 +9,11 @@
 #include "api/export.h"
 #include "api/info.h"
 #include "api/layers.h"
+#include "api/report.h"
 #include "base/error.h"
 #include "io/folder.h"
 #include "synth/capture/capture_job.h"
+#include "synth/training/job.h"
 
 namespace npuscope::api {
 
@@ -19,18 +21,18 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view kLabelFile = "MADE-UP.txt";
 constexpr std::string_view kLabel = "All data here is made up by 'npuscope demo'. No NPU ran it.";
 
 // The demo replaces its own files, and must not do that to anyone else's.
 void claim(const fs::path& folder) {
   const auto entries = list_folder(folder);
   const auto is_demos = [](const FolderEntry& entry) {
-    return entry.name == "tables" || entry.name == "accuracy";
+    return entry.name == "tables" || entry.name == "accuracy" || entry.name == "job" ||
+           entry.name == "report.html" || entry.name == "accuracy.html";
   };
-  if (std::ranges::count(entries, kLabelFile, &FolderEntry::name) == 0 &&
+  if (std::ranges::count(entries, kMadeUpFile, &FolderEntry::name) == 0 &&
       std::ranges::any_of(entries, is_demos)) {
-    throw usage_error(fmt::format("{}: holds folders that the demo would overwrite; choose another with -o",
+    throw usage_error(fmt::format("{}: holds files that the demo would overwrite; choose another with -o",
                                   folder.native()));
   }
 }
@@ -42,8 +44,24 @@ void write_transformer_capture(const fs::path& folder, const fs::path& capture) 
   job.model.steps = 3;
   job.model.ai_cpu_type = "Slice";
   OutputSet outputs;
-  write_file(outputs, folder / kLabelFile, std::string(kLabel) + '\n');
+  write_file(outputs, folder / kMadeUpFile, std::string(kLabel) + '\n');
   synth::write_capture(job, capture, outputs);
+  outputs.commit();
+}
+
+// Eight ranks in four pipeline stages, of which one computes slowly.
+void write_slow_job(const fs::path& folder) {
+  const synth::TrainingJob job = {.layers = 16,
+                                  .pp = 4,
+                                  .dp = 2,
+                                  .micro_batches = 6,
+                                  .steps = 2,
+                                  .records_memory = true,
+                                  .slowdown = 1.3,
+                                  .slow_rank = 5,
+                                  .ai_cpu_type = "Slice"};
+  OutputSet outputs;
+  synth::write_training_job(job, folder, outputs);
   outputs.commit();
 }
 
@@ -72,6 +90,17 @@ Answer demo(const DemoOptions& options) {
   show("advise", "advise " + path, advise({{capture}}));
   const fs::path dumps = folder / "accuracy";
   show("compare", fmt::format("compare {0}/target {0}/golden -o {0}", dumps.native()), demo_accuracy(dumps));
+  show("accuracy_report", fmt::format("report {0}/target {0}/golden -o {0}.html", dumps.native()),
+       report({{dumps / "target"}, dumps / "golden", folder / "accuracy.html"}));
+  write_slow_job(folder / "job");
+  show("report",
+       fmt::format("report {0}/job --devices 16 --global-batch 48 --memory-gb 64 -o {0}/report.html",
+                   folder.native()),
+       report({.input = {folder / "job"},
+               .output = folder / "report.html",
+               .devices = 16,
+               .global_batch = 48,
+               .memory_gb = 64}));
   return answer;
 }
 

@@ -10,7 +10,7 @@ struct DemoOptions {
   std::filesystem::path output = "npuscope-demo";
 };
 
-// Writes a made-up capture and two made-up dumps, and analyses them.
+// Writes a made-up capture, job and pair of dumps, analyses them, and ends with their reports.
 Answer demo(const DemoOptions& options);
 
 }  // namespace npuscope::api

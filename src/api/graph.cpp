@@ -189,6 +189,11 @@ void deliver_dot(std::string dot, const GraphOptions& options, Answer& answer) {
 
 }  // namespace
 
+std::vector<Graph> graphs_of(const GraphOptions& options) {
+  Answer unused;
+  return load_graphs(options, unused);
+}
+
 Answer graph(const GraphOptions& options) {
   const bool is_search =
       !options.name.empty() || !options.type.empty() || !options.category.empty() || !options.source.empty();

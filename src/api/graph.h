@@ -4,8 +4,10 @@
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "base/answer.h"
+#include "dump/graph.h"
 
 namespace npuscope::api {
 
@@ -39,5 +41,7 @@ struct GraphOptions {
 
 // A compiled graph's scopes, nodes and source lines.
 Answer graph(const GraphOptions& options);
+// The graphs that `graph` speaks of.
+std::vector<dump::Graph> graphs_of(const GraphOptions& options);
 
 }  // namespace npuscope::api

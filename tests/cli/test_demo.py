@@ -8,6 +8,7 @@ def test_demo_is_labelled_and_can_be_repeated(tmp_path):
     assert len(read_csv(tmp_path / "npuscope-demo/tables/op_summary.csv")) == demo["summary"]["ops"]
     assert demo["layers"]["ranks"][0]["layers"] == 8
     assert "gelu" in demo["compare"]["origin"]["name"]
+    assert demo["report"]["made_up"] and (tmp_path / demo["report"]["output"]).is_file()
 
 
 def test_demo_overwrites_nothing_of_the_users(tmp_path):

@@ -1,0 +1,184 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "api/advise.h"
+#include "api/cluster.h"
+#include "api/diff.h"
+#include "api/layers.h"
+#include "api/plan.h"
+#include "api/profile_summary.h"
+#include "api/report_draft.h"
+#include "base/parallel.h"
+#include "report/cells.h"
+#include "report/profile/link_matrix.h"
+#include "report/profile/memory.h"
+#include "report/profile/operators.h"
+#include "report/profile/schedule.h"
+#include "report/profile/timeline.h"
+
+namespace npuscope::api {
+
+namespace {
+
+using report::cells_of;
+
+// Up to so many ranks are all shown in detail. Of more, the slowest few and one of each pipeline stage.
+constexpr std::size_t kAllRanks = 8;
+constexpr std::size_t kMostSlowRanks = 4;
+constexpr std::size_t kMostStages = 32;
+// The ranks that are shown in detail share these.
+constexpr std::size_t kMostSlices = 400'000;
+constexpr std::size_t kMostOperatorRows = 16'000;
+
+std::vector<std::int64_t> ranks_in_detail(const Value& summary, const Value& cluster) {
+  std::set<std::int64_t> with_operators;
+  for (const Value& rank : cells_of(summary["devices"], "rank"))
+    with_operators.insert(rank.integer().value_or(0));
+  if (with_operators.size() <= kAllRanks) return {with_operators.begin(), with_operators.end()};
+
+  std::set<std::int64_t> chosen = {*with_operators.begin()};
+  for (const Value& slow : cells_of(cluster["slow_ranks"], "rank")) {
+    const std::int64_t rank = slow.integer().value_or(0);
+    if (chosen.size() <= kMostSlowRanks && with_operators.contains(rank)) chosen.insert(rank);
+  }
+  const std::vector<Value> ranks = cells_of(cluster["step_times"], "rank");
+  const std::vector<Value> stages = cells_of(cluster["step_times"], "stage");
+  std::set<std::optional<std::int64_t>> seen;
+  for (std::size_t row = 0; row < ranks.size() && seen.size() < kMostStages; ++row) {
+    const std::int64_t rank = ranks[row].integer().value_or(0);
+    if (with_operators.contains(rank) && seen.insert(stages[row].integer()).second) chosen.insert(rank);
+  }
+  return {chosen.begin(), chosen.end()};
+}
+
+Value without(const Value& facts, std::initializer_list<std::string_view> keys) {
+  Value::Object kept;
+  std::ranges::copy_if(facts.members(), std::back_inserter(kept),
+                       [&](const Member& member) { return std::ranges::count(keys, member.key) == 0; });
+  return kept;
+}
+
+// Leaves what the page shows of the layers: each rank's typical step.
+Answer typical_layers(const ProfileChoice& choice) {
+  Answer answer = layers({choice});
+  Value::Array ranks;
+  for (const Value& rank : answer.facts["ranks"].items()) {
+    ranks.push_back(without(rank, {"forward_norm_rows", "backward_norm_rows", "parts"})
+                        .set("layer_runs",
+                             report::rows_with(rank["layer_runs"], "step", rank["typical_step"].integer())));
+  }
+  answer.facts.set("ranks", std::move(ranks));
+  return answer;
+}
+
+struct RankDetail {
+  std::uint32_t rank = 0;
+  bool has_memory = false;
+  Value schedule;
+};
+
+template <class Row>
+void keep_rows(std::vector<Row>& rows, const std::vector<std::size_t>& kept) {
+  std::vector<Row> chosen;
+  chosen.reserve(kept.size());
+  for (const std::size_t row : kept) chosen.push_back(rows[row]);
+  rows = std::move(chosen);
+}
+
+// Counters go by an operator's row, so they must follow it.
+void keep_step(profile::Profile& profile, std::int64_t step) {
+  const auto rows = std::make_shared<std::vector<std::size_t>>();
+  for (std::size_t row = 0; row < profile.ops.size(); ++row) {
+    if (profile.ops[row].step == step) rows->push_back(row);
+  }
+  keep_rows(profile.ops, *rows);
+  if (!profile.launches.empty()) keep_rows(profile.launches, *rows);
+  for (profile::Counter& counter : profile.counters) {
+    counter.value = [rows, value = std::move(counter.value)](std::size_t row) { return value((*rows)[row]); };
+  }
+}
+
+RankDetail attach_rank(const profile::Profile& profile, std::size_t sharing, report::Page& page) {
+  RankDetail detail{.rank = profile.rank.value_or(0)};
+  const profile::OpClasses classes(profile);
+  const Nanos origin = profile.ops.empty() ? 0 : std::ranges::min(profile.ops, {}, &profile::Op::start).start;
+  const auto attach = [&](std::string_view name, const Value& data) {
+    page.attach(fmt::format("{}-{}", name, detail.rank), data);
+  };
+  parallel_invoke(
+      {[&] { attach("operators", report::operator_tables(profile, classes, kMostOperatorRows / sharing)); },
+       [&] { attach("timeline", report::timeline_lanes(profile, classes, origin, kMostSlices / sharing)); },
+       [&] { detail.schedule = report::rank_schedule(profile, find_structure(profile, classes), origin); }});
+  const Table memory = report::memory_curve(profile, origin);
+  detail.has_memory = memory.row_count() > 0;
+  attach("memory", memory);
+  return detail;
+}
+
+void attach_ranks(const ProfileChoice& choice, ReportDraft& draft) {
+  Losses losses;
+  const auto details =
+      summarise_ranks(choice, {.memory = true, .host = true}, losses, [&](profile::Profile& profile) {
+        if (choice.step) keep_step(profile, *choice.step);
+        return attach_rank(profile, choice.ranks.size(), draft.page);
+      });
+  draft.add_losses(losses);
+  Value::Array ranks;
+  Value::Array with_memory;
+  Value::Array schedules;
+  for (const RankDetail& detail : details) {
+    ranks.emplace_back(detail.rank);
+    if (detail.has_memory) with_memory.emplace_back(detail.rank);
+    schedules.push_back(detail.schedule);
+  }
+  draft.page.attach("schedules", std::move(schedules));
+  draft.manifest.set("ranks", std::move(ranks)).set("memory_ranks", std::move(with_memory));
+}
+
+}  // namespace
+
+void draft_profile(const ReportOptions& options, ReportDraft& draft) {
+  const ProfileChoice& input = options.input;
+  const Answer summary = profile_summary(input);
+  draft.add("summary", summary);
+  draft.attempt("advice", [&] { draft.add("advise", advise({input})); });
+
+  const std::size_t rank_count = choose_ranks(input).size();
+  Answer ranks;
+  if (rank_count > 1) {
+    draft.attempt("comparison of the ranks", [&] {
+      ranks = cluster({input});
+      ranks.facts = without(ranks.facts, {"communication", "bandwidths", "links"})
+                        .set("link_matrix", report::link_matrix(ranks.facts["links"]));
+      draft.add("cluster", ranks);
+    });
+  }
+
+  const ProfileChoice detailed{input.path, ranks_in_detail(summary.facts, ranks.facts), input.step};
+  if (!detailed.ranks.empty()) {
+    draft.attempt("layers", [&] { draft.add("layers", typical_layers(detailed)); });
+    attach_ranks(detailed, draft);
+    if (detailed.ranks.size() < rank_count) {
+      draft.notes.push_back(fmt::format(
+          "Operators, layers, timeline and memory are shown for {} of {} ranks ({}): {}.",
+          detailed.ranks.size(), rank_count, as_ranges({detailed.ranks.begin(), detailed.ranks.end()}),
+          cells_of(summary.facts["devices"], "rank").size() > kAllRanks
+              ? "the slow ones and one of each stage. --rank chooses others"
+              : "the others list no operators"));
+    }
+  }
+  if (options.devices || options.global_batch || options.memory_gb) {
+    draft.add("plan", plan({.paths = {input.path},
+                            .step = input.step,
+                            .devices = options.devices,
+                            .global_batch = options.global_batch,
+                            .memory_gb = options.memory_gb}));
+  }
+}
+
+void draft_profile_pair(const ReportOptions& options, ReportDraft& draft) {
+  draft.add("diff", diff({options.input, {options.other, options.input.ranks, options.input.step}}));
+}
+
+}  // namespace npuscope::api
