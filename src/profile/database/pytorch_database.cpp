@@ -19,7 +19,10 @@ using sqlite::RowWriter;
 using std::int64_t;
 using std::uint32_t;
 
-enum ApiType : std::uint16_t { kOp = 50001, kQueue, kPython, kUserMark };
+constexpr int kOp = 50001;
+constexpr int kQueue = 50002;
+constexpr int kPython = 50003;
+constexpr int kUserMark = 50004;
 
 // Keeps the framework's connections apart from CANN's.
 constexpr int64_t kFirstHostConnection = int64_t{5} << 28;
@@ -103,12 +106,12 @@ void add_calls(const Profile& profile, VendorDatabase& database) {
       const Cell chain = strings[details.stack].empty() ? Cell() : Cell(static_cast<int64_t>(details.stack));
       calls.add(event.start, event.end(), thread, connection, database.id_of(event.name), details.id,
                 details.origin, id_unless_empty(details.types), id_unless_empty(details.shapes), chain,
-                int{name.starts_with("mstx_") ? kUserMark : kOp});
+                name.starts_with("mstx_") ? kUserMark : kOp);
       if (name.starts_with("ProfilerStep#"))
         steps.add(name.substr(name.find('#') + 1), event.start, event.end());
     } else {
       calls.add(event.start, event.end(), thread, connection, database.id_of(event.name), Cell(), Cell(),
-                Cell(), Cell(), Cell(), int{event.kind == HostEventKind::python ? kPython : kQueue});
+                Cell(), Cell(), Cell(), event.kind == HostEventKind::python ? kPython : kQueue);
     }
   }
   for (RowWriter* rows : {&calls, &collections, &steps}) rows->finish();

@@ -5,13 +5,13 @@
 // A profile as torch_npu's tables, and ours beside them.
 namespace npuscope::profile {
 
-Table kernel_details(const SharedProfile& profile);
+Table kernel_details(const SharedProfile& shared);
 Table step_trace_time(const SharedProfile& profile);
-Table operator_details(const SharedProfile& profile);
+Table operator_details(const SharedProfile& shared);
 Table call_device_time(const SharedProfile& profile);
 Table range_device_time(const SharedProfile& profile);
-Table memory_record(const SharedProfile& profile);
-Table operator_memory(const SharedProfile& profile);
+Table memory_record(const SharedProfile& shared);
+Table operator_memory(const SharedProfile& shared);
 Table communication_time(const SharedProfile& profile);
 Table communication_links(const SharedProfile& profile);
 

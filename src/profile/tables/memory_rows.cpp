@@ -34,7 +34,7 @@ auto details_by_row(const Profile& profile, std::vector<Details> Framework::* li
 }
 
 template <class DetailsOf>
-void add_owner_columns(Table& table, DetailsOf details) {
+void add_owner_columns(Table& table, const DetailsOf& details) {
   table
       .add(blank_if_missing("Stream Ptr", "The stream's address"),
            [details](std::size_t row) { return details(row).stream; })

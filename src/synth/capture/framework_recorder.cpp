@@ -26,9 +26,6 @@ constexpr std::size_t kLiveBlocks = 8;
 constexpr int64_t kWorkspacePeriod = 7;
 constexpr int64_t kWorkspaceBytes = 1 << 20;
 
-enum Mark : uint8_t { kEnqueueStart, kEnqueueEnd, kDequeueStart, kDequeueEnd };
-enum Action : uint8_t { kAllocate, kRelease, kDeactivate };
-
 std::string tagged(std::uint16_t tag, std::string_view bytes) {
   return std::string(RecordBytes<6>().set<std::uint16_t, 0>(tag).set<uint32_t, 2>(bytes.size()))
       .append(bytes);
@@ -88,10 +85,10 @@ void FrameworkRecorder::close_until(std::size_t depth) {
   }
 }
 
-void FrameworkRecorder::mark(uint64_t kind, uint32_t thread) {
+void FrameworkRecorder::mark(Mark kind, uint32_t thread) {
   const std::string record(RecordBytes<40>()
                                .set<uint64_t, 0>(tick())
-                               .set<uint64_t, 8>(kind)
+                               .set<Mark, 8>(kind)
                                .set<int64_t, 16>(launches_)
                                .set<uint64_t, 24>(thread)
                                .set<uint64_t, 32>(kProcess));
@@ -107,39 +104,40 @@ void FrameworkRecorder::python_call(uint64_t key, bool is_return) {
                                 .set<bool, 32>(is_return));
 }
 
-void FrameworkRecorder::change_memory(Block block, uint8_t action, uint32_t thread) {
+void FrameworkRecorder::change_memory(Block block, Action action, uint32_t thread) {
   constexpr uint8_t kNpu = 20;
   constexpr int64_t kStream = 0xAAAA0000;
-  const int64_t change = action == kAllocate ? block.bytes : -block.bytes;
-  if (action != kDeactivate) allocated_ += change;
+  const int64_t change = action == Action::allocate ? block.bytes : -block.bytes;
+  if (action != Action::deactivate) allocated_ += change;
   reserved_ = std::max(reserved_, allocated_);
-  add("memory_usage", tagged(3, RecordBytes<77>()
-                                    .set<int64_t, 0>(block.address)
-                                    .set<uint64_t, 8>(tick())
-                                    .set<int64_t, 16>(change)
-                                    .set<int64_t, 24>(allocated_)
-                                    .set<int64_t, 32>(reserved_)
-                                    .set<int64_t, 40>(allocated_ + (action == kRelease ? block.bytes : 0))
-                                    .set<int64_t, 48>(kStream)
-                                    .set<uint8_t, 56>(kNpu)
-                                    .set<bool, 58>(thread != thread_)
-                                    .set<uint8_t, 59>(action)
-                                    .set<uint64_t, 61>(thread)
-                                    .set<uint64_t, 69>(kProcess)));
+  add("memory_usage",
+      tagged(3, RecordBytes<77>()
+                    .set<int64_t, 0>(block.address)
+                    .set<uint64_t, 8>(tick())
+                    .set<int64_t, 16>(change)
+                    .set<int64_t, 24>(allocated_)
+                    .set<int64_t, 32>(reserved_)
+                    .set<int64_t, 40>(allocated_ + (action == Action::release ? block.bytes : 0))
+                    .set<int64_t, 48>(kStream)
+                    .set<uint8_t, 56>(kNpu)
+                    .set<bool, 58>(thread != thread_)
+                    .set<Action, 59>(action)
+                    .set<uint64_t, 61>(thread)
+                    .set<uint64_t, 69>(kProcess)));
 }
 
 // It takes the address of the oldest block, as a caching allocator would.
 void FrameworkRecorder::allocate_output(int64_t bytes) {
   const auto slot = static_cast<std::size_t>(launches_ - 1) % kLiveBlocks;
   if (slot < live_.size()) {
-    change_memory(live_[slot], kRelease, thread_);
-    change_memory(live_[slot], kDeactivate, thread_);
+    change_memory(live_[slot], Action::release, thread_);
+    change_memory(live_[slot], Action::deactivate, thread_);
   } else {
     live_.push_back({static_cast<int64_t>(slot + 1) << 36});
   }
   live_[slot].bytes = bytes;
   open({"empty_tensor"});
-  change_memory(live_[slot], kAllocate, thread_);
+  change_memory(live_[slot], Action::allocate, thread_);
   close_until(open_.size() - 1);
 }
 
@@ -176,17 +174,17 @@ void FrameworkRecorder::begin_launch(const Kernel& kernel, uint32_t thread, bool
   queued_name_ = (is_collective ? "Hccl" : "aclnn") + kernel.type;
   open({queued_name_});
   if (job_.has_no_task_queue) return;
-  mark(kEnqueueStart, thread_);
-  mark(kEnqueueEnd, thread_);
+  mark(Mark::enqueue_start, thread_);
+  mark(Mark::enqueue_end, thread_);
   close_until(kRangeDepth);
-  mark(kDequeueStart, thread);
+  mark(Mark::dequeue_start, thread);
   if (is_collective || launches_ % kWorkspacePeriod != 0) return;
-  for (const Action action : {kAllocate, kRelease})
+  for (const Action action : {Action::allocate, Action::release})
     change_memory({kWorkspaceBytes, kWorkspaceBytes}, action, thread);
 }
 
 void FrameworkRecorder::end_launch() {
-  job_.has_no_task_queue ? close_until(kRangeDepth) : mark(kDequeueEnd, launching_thread_);
+  job_.has_no_task_queue ? close_until(kRangeDepth) : mark(Mark::dequeue_end, launching_thread_);
   python_call(0, true);
 }
 

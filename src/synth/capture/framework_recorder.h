@@ -24,6 +24,8 @@ class FrameworkRecorder {
 
  private:
   enum class Scope : std::uint8_t { function = 0, backward = 1, user = 7 };
+  enum class Mark : std::uint8_t { enqueue_start, enqueue_end, dequeue_start, dequeue_end };
+  enum class Action : std::uint8_t { allocate, release, deactivate };
   struct OpenOperator {
     std::string name;
     Scope scope = Scope::function;
@@ -41,9 +43,9 @@ class FrameworkRecorder {
   void add(const std::string& file, std::string_view record);
   void open(OpenOperator op);
   void close_until(std::size_t depth);
-  void mark(std::uint64_t kind, std::uint32_t thread);
+  void mark(Mark kind, std::uint32_t thread);
   void python_call(std::uint64_t key, bool is_return);
-  void change_memory(Block block, std::uint8_t action, std::uint32_t thread);
+  void change_memory(Block block, Action action, std::uint32_t thread);
   void allocate_output(std::int64_t bytes);
 
   const CaptureJob& job_;
