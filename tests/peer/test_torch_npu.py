@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 
 from support.captures import export, make_capture
-from support.databases import select
+from support.databases import schema, select
 from support.program import assert_same_rows, read_csv
 from support.timelines import read_chrome
 
@@ -42,6 +42,17 @@ def text(tmp_path_factory):
 def alone(request, tmp_path_factory):
     """Without collectives: of a launch with several tasks, the vendor links only the first."""
     return parse_twice(tmp_path_factory.mktemp("alone"), "text", *request.param)
+
+
+@pytest.fixture(scope="module")
+def databases(tmp_path_factory):
+    return parse_twice(tmp_path_factory.mktemp("databases"), "db", "--tp", 2)
+
+
+def run_cluster(output):
+    job = output.parents[1]
+    subprocess.run([os.environ["MSPROF_ANALYZE"], "cluster", "-d", job, "-m", "all", "--force"], check=True)
+    return job / "cluster_analysis_output"
 
 
 def leaves(tree, path=()):
@@ -102,8 +113,7 @@ def test_framework_events_and_arrows(alone):
     assert mine == expected != set()
 
 
-def test_databases(tmp_path):
-    folders = parse_twice(tmp_path, "db", "--tp", 2)
+def test_databases(databases):
     value = "(SELECT value FROM STRING_IDS WHERE id = {}) AS {}".format
     queries = [
         f"""SELECT startNs, endNs, globalTid, {value("name", "n")}, sequenceNumber, fwdThreadId, type,
@@ -118,24 +128,27 @@ def test_databases(tmp_path):
         *(f"SELECT * FROM {table}" for table in ("STEP_TIME", "GC_RECORD", "RANK_DEVICE_MAP")),
     ]
     for sql in queries:
-        tables = [select(folder / "ascend_pytorch_profiler_0.db", sql) for folder in folders]
+        tables = [select(folder / "ascend_pytorch_profiler_0.db", sql) for folder in databases]
         ours, theirs = (Counter(str(row | {"name": 0, "component": 0}) for row in rows) for rows in tables)
         assert ours == theirs != Counter(), sql
-    ours, theirs = (select(folder / "analysis.db", "SELECT * FROM StepTraceTime") for folder in folders)
+    ours, theirs = (select(folder / "analysis.db", "SELECT * FROM StepTraceTime") for folder in databases)
     for mine, expected in zip(ours, theirs, strict=True):
         assert mine["computing"] == pytest.approx(expected["computing"], abs=0.5)
 
 
 @pytest.mark.skipif("MSPROF_ANALYZE" not in os.environ, reason="needs MSPROF_ANALYZE")
 def test_msprof_analyze_answers_alike(text):
-    results = []
-    for folder in text:
-        job = folder.parents[1]
-        subprocess.run(
-            [os.environ["MSPROF_ANALYZE"], "cluster", "-d", job, "-m", "all", "--force"], check=True
-        )
-        results.append(job / "cluster_analysis_output")
+    results = [run_cluster(folder) for folder in text]
     assert_same_cells((folder / "cluster_step_trace_time.csv" for folder in results), noise=0.5)
     for name in ("cluster_communication.json", "cluster_communication_matrix.json"):
         ours, theirs = (leaves(json.loads((folder / name).read_text())) for folder in results)
         assert ours == near(theirs, rel=1e-3, abs=1e-6)
+
+
+@pytest.mark.skipif("MSPROF_ANALYZE" not in os.environ, reason="needs MSPROF_ANALYZE")
+def test_msprof_analyze_reads_the_databases_alike(databases):
+    ours, theirs = (run_cluster(folder) / "cluster_analysis.db" for folder in databases)
+    assert schema(ours) == schema(theirs)
+    sql = "SELECT * FROM ClusterCommunicationTime ORDER BY step, hccl_op_name"
+    for mine, expected in zip(select(ours, sql), select(theirs, sql), strict=True):
+        assert mine == near(expected, rel=1e-3, abs=1e-6)
