@@ -95,7 +95,8 @@ def measure(tool: str, size: str, task: str, level: str, folder: Path) -> dict[s
     entries = len(json.loads(next(folder.glob("dump/step0/*/dump.json")).read_text())["data"])
     recorded, plain_between = [], []
     for _ in range(steps):
-        shutil.rmtree(folder / "dump", ignore_errors=True)
+        if task != "idle":
+            shutil.rmtree(folder / "dump")
         recorded.append(seconds(recorded_step))
         if tool == "npuscope":
             plain_between.append(seconds(step))

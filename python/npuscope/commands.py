@@ -20,6 +20,7 @@ __all__ = [
     "report",
     "summary",
     "tensor",
+    "timeline",
     "watch",
 ]
 
@@ -167,7 +168,7 @@ def export(
         path: A capture, or a folder of them.
         output: The folder to write to.
         tables: Only these tables, as in op_summary,task_time.
-        format: The files' format (default: csv) (csv, json, xlsx).
+        format: The files' format (default: csv) (csv, json, xlsx, db).
         rank: Only these ranks.
         step: Only this step.
         model_id: Only one iteration of this graph model.
@@ -414,6 +415,30 @@ def tensor(
         threads: Threads to use; by default one for each core.
     """
     return run("tensor", locals())
+
+
+def timeline(
+    path: StrPath,
+    output: StrPath,
+    *,
+    rank: int | Sequence[int] | None = None,
+    step: int | None = None,
+    from_: float | None = None,
+    to: float | None = None,
+    threads: int | None = None,
+) -> Result:
+    """Write a timeline of all ranks for Perfetto or Chrome.
+
+    Args:
+        path: A profile, or a folder of them.
+        output: The file to write: .pftrace, .json or .json.gz.
+        rank: Only these ranks.
+        step: Only this step.
+        from_: Only from this time on, in ms since the timeline's start.
+        to: Only up to this time.
+        threads: Threads to use; by default one for each core.
+    """
+    return run("timeline", locals())
 
 
 def watch(

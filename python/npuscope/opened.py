@@ -58,6 +58,7 @@ class Profile(Opened):
     export = commands.export
     layers = commands.layers
     plan = commands.plan
+    timeline = commands.timeline
 
 
 class Dump(Opened):

@@ -63,7 +63,10 @@ class Run:
         self.model = self.model if model is None else model
         self._rank_given = self._rank_given if rank_id is None else rank_id
         if self.current is None:
-            self._reload_config()
+            if self.settings.dump_enable is not None:
+                self._reload_config()
+            if self._has_checked_folder and not self._is_wanted_step():
+                return
             check_start(self.settings, self.model, token_range)
             self.current = self._open_step()
         if self.current is not None:
@@ -129,12 +132,12 @@ class Run:
         announced = os.environ.get("RANK", "")
         return int(announced) if announced.isdecimal() else None
 
+    def _is_wanted_step(self) -> bool:
+        return not self.settings.step or self.step_number in self.settings.step
+
     def _open_step(self) -> Step | None:
         settings = self.settings
         if self._has_ended or settings.dump_enable is False:
-            return None
-        is_wanted = not settings.step or self.step_number in settings.step
-        if self._has_checked_folder and not is_wanted:
             return None
         rank = self._rank()
         if settings.rank and rank is not None and rank not in settings.rank:
@@ -145,7 +148,7 @@ class Run:
                 if settings.task == "free_benchmark":
                     self._benchmark = FreeBenchmark(settings, rank)
                 self._has_checked_folder = True
-            if not is_wanted:
+            if not self._is_wanted_step():
                 return None
             return Step(settings, self.step_number, rank, self._sites, self._trigger, self._benchmark)
         except OutputError:
