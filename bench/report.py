@@ -16,8 +16,9 @@ from timing import NPUSCOPE, SYNTH, time_median
 NETWORK = "--layers 20000 --width 8 --tokens 2"
 # Each case's inputs: the folder, the generator and its options.
 CASES = {
-    "csv": [("csv", "training", "--layers 64 --micro-batches 32 --steps 11 --memory")],
+    "csv": [("csv", "training", "--layers 64 --micro-batches 32 --steps 14 --memory")],
     "capture": [("capture", "capture", "--layers 64 --tp 2 --steps 1000 --ops 1000000")],
+    "names": [("names", "capture", "--layers 64 --steps 1000 --ops 1000000 --distinct-names")],
     "ranks": [
         ("ranks", "training", "--layers 16 --tp 8 --pp 8 --dp 8 --micro-batches 8 --steps 2 --slow-rank 77")
     ],

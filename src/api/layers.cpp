@@ -107,18 +107,23 @@ void show_ranks(const std::vector<RankLayers>& ranks, Answer& answer) {
 }  // namespace
 
 Answer layers(const LayersOptions& options) {
-  Answer answer;
+  Losses losses;
   std::vector<RankLayers> ranks = summarise_ranks(
-      options.profile, {.counters = false, .memory = true}, answer.losses,
-      [&](const profile::Profile& profile) {
+      options.profile, {.counters = false, .memory = true}, losses, [&](const profile::Profile& profile) {
         return profile::analyse_layers(profile, profile::OpClasses(profile), options.profile.step);
       });
+  Answer answer = layers_of(std::move(ranks), options.profile.path);
+  answer.losses = std::move(losses);
+  return answer;
+}
+
+Answer layers_of(std::vector<RankLayers> ranks, const std::filesystem::path& path) {
+  Answer answer;
   const std::size_t without_kernels =
       std::erase_if(ranks, [](const RankLayers& rank) { return rank.structure.steps.empty(); });
   if (ranks.empty()) {
     throw input_error(
-        options.profile.path,
-        "lists no kernels. Record NPU activity, and keep kernel_details.csv or the PROF folder");
+        path, "lists no kernels. Record NPU activity, and keep kernel_details.csv or the PROF folder");
   }
   std::set<std::string> notes;
   Value::Array facts;

@@ -5,7 +5,6 @@
 #include "api/overflow.h"
 #include "api/report_draft.h"
 #include "api/watch.h"
-#include "base/parallel.h"
 #include "dump/analysis/statistics.h"
 #include "dump/read/msprobe/folders.h"
 #include "report/cells.h"
@@ -63,8 +62,8 @@ void draft_dump(const ReportOptions& options, ReportDraft& draft) {
     dump::Dump shown = unit.read();
     if (!is_msprobes) dump::complete_statistics(shown);
     const std::uint32_t focus = suspects.origin ? suspects.origin->position : 0;
-    parallel_invoke({[&] { report::attach_entries(draft.page, shown, nullptr, focus); },
-                     [&] { draft.page.attach("trends", report::tensor_trends(shown, units, notable)); }});
+    draft.page.attach("trends", report::tensor_trends(shown, units, notable));
+    report::attach_entries(draft.page, shown, nullptr, focus);
   });
   if (!is_msprobes) draft.attempt("graph", [&] { attach_graphs(graphs, draft); });
 }

@@ -60,8 +60,7 @@ Value without(const Value& facts, std::initializer_list<std::string_view> keys) 
 }
 
 // Leaves what the page shows of the layers: each rank's typical step.
-Answer typical_layers(const ProfileChoice& choice) {
-  Answer answer = layers({choice});
+Answer with_typical_steps(Answer answer) {
   Value::Array ranks;
   for (const Value& rank : answer.facts["ranks"].items()) {
     ranks.push_back(without(rank, {"forward_norm_rows", "backward_norm_rows", "parts"})
@@ -76,6 +75,7 @@ struct RankDetail {
   std::uint32_t rank = 0;
   bool has_memory = false;
   Value schedule;
+  profile::RankLayers layers;
 };
 
 template <class Row>
@@ -99,17 +99,30 @@ void keep_step(profile::Profile& profile, std::int64_t step) {
   }
 }
 
-RankDetail attach_rank(const profile::Profile& profile, std::size_t sharing, report::Page& page) {
+// The start of the first operator that is shown.
+Nanos origin_of(const profile::Profile& profile, std::optional<std::int64_t> step) {
+  std::optional<Nanos> origin;
+  for (const profile::Op& op : profile.ops) {
+    if (!step || op.step == *step) origin = std::min(origin.value_or(op.start), op.start);
+  }
+  return origin.value_or(0);
+}
+
+RankDetail attach_rank(profile::Profile& profile, const ProfileChoice& choice, report::Page& page) {
   RankDetail detail{.rank = profile.rank.value_or(0)};
   const profile::OpClasses classes(profile);
-  const Nanos origin = profile.ops.empty() ? 0 : std::ranges::min(profile.ops, {}, &profile::Op::start).start;
+  const Nanos origin = origin_of(profile, choice.step);
+  detail.layers = analyse_layers(profile, classes, choice.step);
+  detail.schedule = report::rank_schedule(profile, detail.layers.structure, origin);
+  if (choice.step) keep_step(profile, *choice.step);
+
   const auto attach = [&](std::string_view name, const Value& data) {
     page.attach(fmt::format("{}-{}", name, detail.rank), data);
   };
+  const std::size_t sharing = choice.ranks.size();
   parallel_invoke(
       {[&] { attach("operators", report::operator_tables(profile, classes, kMostOperatorRows / sharing)); },
-       [&] { attach("timeline", report::timeline_lanes(profile, classes, origin, kMostSlices / sharing)); },
-       [&] { detail.schedule = report::rank_schedule(profile, find_structure(profile, classes), origin); }});
+       [&] { attach("timeline", report::timeline_lanes(profile, classes, origin, kMostSlices / sharing)); }});
   const Table memory = report::memory_curve(profile, origin);
   detail.has_memory = memory.row_count() > 0;
   attach("memory", memory);
@@ -118,20 +131,22 @@ RankDetail attach_rank(const profile::Profile& profile, std::size_t sharing, rep
 
 void attach_ranks(const ProfileChoice& choice, ReportDraft& draft) {
   Losses losses;
-  const auto details =
-      summarise_ranks(choice, {.memory = true, .host = true}, losses, [&](profile::Profile& profile) {
-        if (choice.step) keep_step(profile, *choice.step);
-        return attach_rank(profile, choice.ranks.size(), draft.page);
-      });
+  std::vector<RankDetail> details =
+      summarise_ranks(choice, {.memory = true, .host = true}, losses,
+                      [&](profile::Profile& profile) { return attach_rank(profile, choice, draft.page); });
   draft.add_losses(losses);
   Value::Array ranks;
   Value::Array with_memory;
   Value::Array schedules;
-  for (const RankDetail& detail : details) {
+  std::vector<profile::RankLayers> layers;
+  for (RankDetail& detail : details) {
+    layers.push_back(std::move(detail.layers));
     ranks.emplace_back(detail.rank);
     if (detail.has_memory) with_memory.emplace_back(detail.rank);
     schedules.push_back(detail.schedule);
   }
+  draft.attempt("layers",
+                [&] { draft.add("layers", with_typical_steps(layers_of(std::move(layers), choice.path))); });
   draft.page.attach("schedules", std::move(schedules));
   draft.manifest.set("ranks", std::move(ranks)).set("memory_ranks", std::move(with_memory));
 }
@@ -156,8 +171,7 @@ void draft_profile(const ReportOptions& options, ReportDraft& draft) {
   }
 
   const ProfileChoice detailed{input.path, ranks_in_detail(summary.facts, ranks.facts), input.step};
-  if (!detailed.ranks.empty()) {
-    draft.attempt("layers", [&] { draft.add("layers", typical_layers(detailed)); });
+  if (summary.facts["ops"].integer() > 0) {
     attach_ranks(detailed, draft);
     if (detailed.ranks.size() < rank_count) {
       draft.notes.push_back(fmt::format(

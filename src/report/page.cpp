@@ -36,6 +36,18 @@ void Page::attach(const std::string& name, const Value& data, std::size_t most_c
   parts_[name] = std::move(part);
 }
 
+void Page::detach(const std::string& name) {
+  const std::scoped_lock lock(mutex_);
+  parts_.erase(name);
+}
+
+std::size_t Page::attached_bytes() {
+  const std::scoped_lock lock(mutex_);
+  std::size_t bytes = 0;
+  for (const auto& [name, part] : parts_) bytes += part.size();
+  return bytes;
+}
+
 std::string Page::html() const {
   std::string html;
   std::string_view style;

@@ -16,6 +16,9 @@ class Page {
   // Thread-safe. `name` is ours, never the input's.
   void attach(const std::string& name, const Value& data,
               std::size_t most_cells = std::numeric_limits<std::size_t>::max());
+  void detach(const std::string& name);
+  // Of all parts, as they are in the file.
+  std::size_t attached_bytes();
   std::string html() const;
 
  private:

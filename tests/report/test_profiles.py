@@ -60,7 +60,7 @@ def test_operators_sort_search_and_lead_to_the_timeline(tmp_path, report_of):
     assert report.numbers("operators", "count") == [3, 1]
 
     page.get_by_role("link", name="MatMulV3").click()
-    expect(page.locator("tbody")).to_contain_text("8,8;8,8")
+    expect(page.locator("tbody")).to_contain_text("8,8; 8,8")
     assert report.numbers("operators", "aic mac ratio") == [0.6, 0.3]
 
     report.show("operators", "&by=name&operators.q=nothing")

@@ -12,6 +12,12 @@ const ROW_HEIGHT = 30;
 const WIDEST_COLUMN = 120;
 
 /**
+ * Large squares get a gap, and small ones stay visible.
+ * @param {number} pitch
+ */
+const side = (pitch) => (pitch > 8 ? pitch - 1 : Math.max(pitch, 3));
+
+/**
  * The place of each distinct number, ascending.
  * @param {number[]} numbers
  */
@@ -19,7 +25,7 @@ const places = (numbers) =>
   new Map([...new Set(numbers)].sort((a, b) => a - b).map((number, index) => [number, index]));
 
 /**
- * @param {Square[]} squares
+ * @param {Square[]} squares Where they are too small to lie apart, later ones cover earlier ones.
  * @param {{x: string, y: string, value: string}} titles
  */
 export function heatmap(squares, titles) {
@@ -38,14 +44,14 @@ export function heatmap(squares, titles) {
   /** @type {(pen: CanvasRenderingContext2D, width: number) => void} */
   const draw = (pen, width) => {
     columnWidth = Math.min(WIDEST_COLUMN, (width - MARGIN - 16) / columns.size);
-    pen.fillStyle = colour("page");
+    pen.fillStyle = colour("line");
     pen.fillRect(MARGIN, 0, columnWidth * columns.size, height);
     pen.textAlign = "center";
     for (const { x, y, value } of squares) {
       const [left, top] = [MARGIN + (columns.get(x) ?? 0) * columnWidth, (rows.get(y) ?? 0) * rowHeight];
       const share = (value - low) / (high - low);
       pen.fillStyle = shade(share);
-      pen.fillRect(left, top, columnWidth - Number(columnWidth > 8), rowHeight - Number(rowHeight > 8));
+      pen.fillRect(left, top, side(columnWidth), side(rowHeight));
       if (columnWidth < 56 || rowHeight < 16) continue;
       pen.fillStyle = share > 0.6 ? "#111" : "#fff";
       pen.fillText(show(Number(value.toPrecision(4))), left + columnWidth / 2, top + rowHeight / 2);

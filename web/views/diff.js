@@ -13,12 +13,10 @@ function changeCard(table) {
   const change = table.columns.find(({ name }) => name === "change_ms" || name === "change_mb")?.name ?? "";
   const rows = table.rows.toSorted((a, b) => Math.abs(b[change]) - Math.abs(a[change]));
   const keys = table.columns.map(({ name }) => name).filter((name) => !/^(base|new|change)_/.test(name));
-  const bars = rows
-    .slice(0, BARS_SHOWN)
-    .map((row) => ({
-      label: keys.map((key) => (key === "rank" ? `rank ${row.rank}` : show(row[key]))).join(" "),
-      ms: row.change_ms,
-    }));
+  const bars = rows.slice(0, BARS_SHOWN).map((row) => ({
+    label: keys.map((key) => (key === "rank" ? `rank ${row.rank}` : show(row[key]))).join(" "),
+    ms: row.change_ms,
+  }));
   return card(
     words(table.table),
     note(table.meaning),

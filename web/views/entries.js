@@ -38,11 +38,15 @@ async function entryCard(all, entry) {
   const users = rows.filter(
     (row) => row.inputs.includes(entry.position) && inputsOf(row).includes(entry.position),
   );
-  const values = all.block && (await part(`values-${Math.floor((entry.position - all.first) / all.block)}`));
+  const block = `values-${Math.floor((entry.position - all.first) / all.block)}`;
+  const values = hasPart(block) && (await part(block));
   return card(
     entry.name || "(unnamed)",
     note([entry.type, all.modules.rows[entry.module].path, entry.source].filter(Boolean).join(" · ")),
     neighbourhood(inputs, entry, users, box),
+    all.block &&
+      !values &&
+      note("To keep the page small, it holds only the values of entries nearer to the origin."),
     values && note("Neighbours are matched by their tensors' statistics."),
     values &&
       dataTable(

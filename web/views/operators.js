@@ -14,7 +14,10 @@ export async function operatorsView(manifest) {
   const table = type ? filtered(whole, (row) => row.type === type) : whole;
   const cells = {
     type: (/** @type {Row} */ row) =>
-      by === "type" ? link(row.type, { by: "shape", type: row.type, "operators.q": null }) : row.type,
+      by === "type"
+        ? link(row.type, { by: "shape", type: row.type, "operators.q": null, "operators.sort": null })
+        : row.type,
+    shapes: (/** @type {Row} */ row) => row.shapes.replaceAll(";", "; "),
     name: (/** @type {Row} */ row) => link(row.name, { view: "timeline", find: row.name }),
   };
   return [

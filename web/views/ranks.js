@@ -22,7 +22,10 @@ function timesCard(times) {
   return card(
     "Time by rank and step",
     h("div", { class: "tools" }, metrics),
-    heatmap(squares, { x: "Rank", y: "Step", value: `${words(metric)} (ms)` }),
+    heatmap(
+      squares.sort((a, b) => a.value - b.value),
+      { x: "Rank", y: "Step", value: `${words(metric)} (ms)` },
+    ),
     dataTable(times, { page: 8 }),
   );
 }
@@ -35,6 +38,7 @@ function linksCard(links) {
   const [transport, transports] = choice("transport", "Transport", distinct(measured, "transport"));
   const squares = measured
     .filter((row) => row.transport === transport)
+    .sort((a, b) => b.bandwidth_gb_s - a.bandwidth_gb_s)
     .map((row) => ({
       x: row.target,
       y: row.source,

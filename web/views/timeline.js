@@ -97,6 +97,8 @@ export async function timelineView(manifest) {
         note(
           `Aggregated: neighbours that together last up to ${time(timeline.resolution_ns / 1e6)} are merged, and named after the longest. --step or --rank gives a finer report.`,
         ),
+      schedule.steps_left_out > 0 &&
+        note(`The parts of the last ${show(schedule.steps_left_out)} steps are left out.`),
       timeline.lanes_left_out > 0 && note(`${show(timeline.lanes_left_out)} more lanes are left out.`),
       note(
         "Host threads show their three outer levels. 'npuscope timeline' writes every event, for Perfetto.",

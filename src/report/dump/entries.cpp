@@ -20,7 +20,8 @@ using dump::Entry;
 using dump::Item;
 
 constexpr std::size_t kMostEntries = 120'000;
-constexpr std::size_t kMostValues = 360'000;
+constexpr std::size_t kMostValues = 480'000;
+constexpr std::size_t kMostBytes = 13'500'000;
 constexpr std::size_t kBlockEntries = 2000;
 constexpr int kErrorDigits = 3;
 
@@ -176,16 +177,26 @@ Value entry_facts(const Dump& dump, const Comparison* comparison, Stretch kept) 
                        {"entries", call_table(dump, std::move(calls), comparison != nullptr)}};
 }
 
+std::string block_name(std::size_t block) { return fmt::format("values-{}", block); }
+
+// How well values compress is known only afterwards. Those furthest from the focus go first.
+void trim_blocks(Page& page, std::size_t count, std::size_t focus) {
+  for (Stretch blocks{0, count}; blocks.end - blocks.begin > 1 && page.attached_bytes() > kMostBytes;)
+    page.detach(block_name(focus - blocks.begin >= blocks.end - focus ? blocks.begin++ : --blocks.end));
+}
+
 }  // namespace
 
 void attach_entries(Page& page, const Dump& dump, const Comparison* comparison, std::uint32_t focus) {
   const Stretch kept = stretch_around(dump, focus);
   const auto attach_block = [&](std::size_t begin, std::size_t end) {
-    page.attach(fmt::format("values-{}", begin / kBlockEntries),
+    page.attach(block_name(begin / kBlockEntries),
                 value_table(dump, comparison, {kept.begin + begin, kept.begin + end}));
   };
   parallel_invoke({[&] { page.attach("entries", entry_facts(dump, comparison, kept)); },
                    [&] { parallel_ranges(kept.end - kept.begin, kBlockEntries, attach_block); }});
+  trim_blocks(page, (kept.end - kept.begin + kBlockEntries - 1) / kBlockEntries,
+              (focus - kept.begin) / kBlockEntries);
 }
 
 }  // namespace npuscope::report
