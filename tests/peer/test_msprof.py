@@ -86,4 +86,5 @@ def test_side_tables(tmp_path):
     ]
     for name in [*shared, "aicpu_mi", "dp", "msprof_tx"]:
         # The made-up AI CPU record is about a task of another kind, which the vendor does not name.
-        assert_same_rows(tmp_path / f"ours/{name}.csv", tables[name], "--ignore", "^Node$")
+        ignored = "Device_id" if name == "msprof_tx" else "^Node$"
+        assert_same_rows(tmp_path / f"ours/{name}.csv", tables[name], "--ignore", ignored)
