@@ -37,7 +37,10 @@ std::string_view style_of(Tone tone) {
 // Shortest exact forms are for files; people get six digits, or decimals that line up.
 std::string readable(const Cell& cell, const Column& column) {
   if (const auto* real = std::get_if<double>(&cell); real != nullptr && std::isfinite(*real)) {
-    return column.decimals ? fmt::format("{:.{}f}", *real, *column.decimals) : fmt::format("{:.6g}", *real);
+    if (column.decimals) return fmt::format("{:.{}f}", *real, *column.decimals);
+    // Microseconds since the epoch would be useless with an exponent.
+    const bool is_large = std::abs(*real) >= 1e6 && std::abs(*real) < 1e16;
+    return is_large ? fmt::format("{:.1f}", *real) : fmt::format("{:.6g}", *real);
   }
   std::string storage;
   TextBuffer out(storage);

@@ -15,13 +15,13 @@ namespace npuscope::profile {
 
 using SharedProfile = std::shared_ptr<const Profile>;
 
-Table op_summary(const SharedProfile& profile);
+Table op_summary(const SharedProfile& shared);
 Table op_statistic(const SharedProfile& profile);
-Table task_time(const SharedProfile& profile);
-Table api_statistic(const SharedProfile& profile);
+Table task_time(const SharedProfile& shared);
+Table api_statistic(const SharedProfile& shared);
 Table communication_statistic(const SharedProfile& profile);
-Table step_trace(const SharedProfile& profile);
-Table dpu_task(const SharedProfile& profile);
+Table step_trace(const SharedProfile& shared);
+Table dpu_task(const SharedProfile& shared);
 
 // What a table needs read beyond the operators; each is a flag of ReadOptions.
 struct TableNeeds {

@@ -105,7 +105,7 @@ void apply_block_choices(const DeviceLog& device, Profile& profile) {
     Op& op = profile.ops[row];
     const auto [variant, is_new] =
         variants.try_emplace(std::uint64_t{op.info} << 32 | choice.block_word, profile.op_infos.size());
-    if (is_new) set_blocks(profile.op_infos.emplace_back(OpInfo(profile.info(op))), choice.block_word);
+    if (is_new) set_blocks(profile.op_infos.emplace_back(profile.info(op)), choice.block_word);
     op.info = variant->second;
   }
 }
