@@ -37,7 +37,9 @@ std::uint64_t hash_of(const Cell& value) {
   return number ? Hash()(std::bit_cast<std::uint64_t>(*number + 0.0)) : 1;
 }
 
-std::uint64_t combine(std::uint64_t hash, const Cell& value) { return hash * Hash::kMultiplier + hash_of(value); }
+std::uint64_t combine(std::uint64_t hash, const Cell& value) {
+  return hash * Hash::kMultiplier + hash_of(value);
+}
 
 }  // namespace
 
@@ -70,7 +72,8 @@ std::vector<Relation::IndexEntry> Relation::build_index(const std::vector<std::s
   for (scan.start({}, {}); !scan.at_end(); scan.next()) {
     std::uint64_t hash = 0;
     for (const std::size_t field : key_fields) hash = combine(hash, scan.value(field));
-    index.push_back({hash, static_cast<std::uint32_t>(scan.piece_number_), static_cast<std::uint32_t>(scan.row_)});
+    index.push_back(
+        {hash, static_cast<std::uint32_t>(scan.piece_number_), static_cast<std::uint32_t>(scan.row_)});
   }
   std::ranges::sort(index);
   return index;

@@ -75,7 +75,18 @@ def test_all_are_read_and_drawn(sampled):
     trace = json.loads((sampled / "timeline.json").read_text())
     events = trace["traceEvents"] if isinstance(trace, dict) else trace
     processes = " ".join(event["args"]["name"] for event in events if event["name"] == "process_name")
-    for name in ["made_up", "NPU MEM", "HBM", "HCCS", "PCIe", "NIC", "RoCE", "AI CPU", "L2 Cache", "CPU Usage"]:
+    for name in [
+        "made_up",
+        "NPU MEM",
+        "HBM",
+        "HCCS",
+        "PCIe",
+        "NIC",
+        "RoCE",
+        "AI CPU",
+        "L2 Cache",
+        "CPU Usage",
+    ]:
         assert name in processes
     assert any(event["name"] == "first half" and event["ph"] == "X" for event in events)
 
