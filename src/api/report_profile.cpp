@@ -59,16 +59,19 @@ Value without(const Value& facts, std::initializer_list<std::string_view> keys) 
   return kept;
 }
 
-// Leaves what the page shows of the layers: each rank's typical step.
-Answer with_typical_steps(Answer answer) {
+// Leaves what the page shows of the layers.
+Answer without_row_lists(Answer answer) {
   Value::Array ranks;
-  for (const Value& rank : answer.facts["ranks"].items()) {
-    ranks.push_back(without(rank, {"forward_norm_rows", "backward_norm_rows", "parts"})
-                        .set("layer_runs",
-                             report::rows_with(rank["layer_runs"], "step", rank["typical_step"].integer())));
-  }
+  for (const Value& rank : answer.facts["ranks"].items())
+    ranks.push_back(without(rank, {"forward_norm_rows", "backward_norm_rows", "parts", "steps"}));
   answer.facts.set("ranks", std::move(ranks));
   return answer;
+}
+
+void keep_typical_step(profile::Structure& structure) {
+  if (structure.steps.empty()) return;
+  structure.steps = {structure.steps[structure.typical_step]};
+  structure.typical_step = 0;
 }
 
 struct RankDetail {
@@ -114,6 +117,7 @@ RankDetail attach_rank(profile::Profile& profile, const ProfileChoice& choice, r
   const Nanos origin = origin_of(profile, choice.step);
   detail.layers = analyse_layers(profile, classes, choice.step);
   detail.schedule = report::rank_schedule(profile, detail.layers.structure, origin);
+  keep_typical_step(detail.layers.structure);
   if (choice.step) keep_step(profile, *choice.step);
 
   const auto attach = [&](std::string_view name, const Value& data) {
@@ -146,7 +150,7 @@ void attach_ranks(const ProfileChoice& choice, ReportDraft& draft) {
     schedules.push_back(detail.schedule);
   }
   draft.attempt("layers",
-                [&] { draft.add("layers", with_typical_steps(layers_of(std::move(layers), choice.path))); });
+                [&] { draft.add("layers", without_row_lists(layers_of(std::move(layers), choice.path))); });
   draft.page.attach("schedules", std::move(schedules));
   draft.manifest.set("ranks", std::move(ranks)).set("memory_ranks", std::move(with_memory));
 }

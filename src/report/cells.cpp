@@ -32,21 +32,6 @@ std::vector<Value> cells_of(const Value& table, std::string_view column) {
   return values;
 }
 
-Table rows_with(const Value& table, std::string_view column, std::optional<std::int64_t> wanted) {
-  const auto& whole = std::get<Table>(table.data());
-  const std::vector<Value> cells = cells_of(table, column);
-  const auto is_wanted = [&](const Value& cell) { return cell.integer() == wanted; };
-  const auto first = std::ranges::find_if(cells, is_wanted);
-  Table part(whole.name(), whole.meaning(), std::find_if_not(first, cells.end(), is_wanted) - first);
-  for (const Column& source : whole.columns()) {
-    part.add_column(
-        static_cast<const ColumnInfo&>(source), source.type,
-        [fill = source.fill, skipped = first - cells.begin()](
-            std::size_t row, std::span<Cell> out, TextStore& store) { fill(skipped + row, out, store); });
-  }
-  return part.keep(std::make_shared<Table>(whole));
-}
-
 double rounded(double number, int digits) {
   return parse_number<double>(fmt::format("{:.{}g}", number, digits)).value_or(number);
 }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -11,8 +10,6 @@ namespace npuscope::report {
 
 // A column's cells. Empty if `table` is no table or lacks the column.
 std::vector<Value> cells_of(const Value& table, std::string_view column);
-// The run of rows in which a sorted column holds `wanted`.
-Table rows_with(const Value& table, std::string_view column, std::optional<std::int64_t> wanted);
 // To so many significant digits, which keeps the page small.
 double rounded(double number, int digits);
 

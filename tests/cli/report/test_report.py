@@ -32,6 +32,13 @@ def test_of_many_ranks_the_slow_one_and_each_stage_are_in_detail(tmp_path):
     assert "3 of 12 ranks" in facts["notes"][0]
 
 
+def test_layers_are_of_one_step_even_without_step_marks(tmp_path):
+    synth("training", tmp_path / "job", "--layers", 3, "--micro-batches", 1, "--steps", 4, "--no-step-marks")
+    npuscope("report", "job", cwd=tmp_path)
+    runs = part(tmp_path / "report.html", "layers")["ranks"][0]["layer_runs"]
+    assert column(runs, "layer") == [0, 1, 2, 2, 1, 0]
+
+
 def test_operators_past_the_limit_still_add_up(tmp_path):
     kernels = [kernel("Add", 2, name=f"add{serial}") for serial in range(17_000)]
     npuscope("report", write_profile(tmp_path / "run", kernels), cwd=tmp_path)
