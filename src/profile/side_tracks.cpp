@@ -2,6 +2,7 @@
 
 namespace npuscope::profile {
 
+// NOLINTNEXTLINE(readability-function-size): one table, and no logic.
 std::span<const SideTrack> side_tracks() {
   constexpr std::string_view kTime = "Timestamp(us)";
   static const std::vector<SideTrack> tracks = {

@@ -147,6 +147,8 @@ def test_losses_are_listed_shown_and_warned_of(tmp_path):
 
 
 def test_other_threads_run_meanwhile_and_ctrl_c_ends_the_work(training):
+    # A shell starts its background jobs with SIGINT ignored, and Python keeps that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     # The timer can only fire while the GIL is free.
     threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
     start = time.monotonic()
