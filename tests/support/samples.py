@@ -101,7 +101,9 @@ def add_samples(capture):
         + record(6000, 3, device_ticks(1600), "IIQQQ", 1, 0, 3, 500, 520),
         "device_0/data/l2_cache.data.0": struct.pack("<4H8Q", 0, 2, 0, 0, 300, 100, 0, 0, 20, 0, 0, 0),
         "device_0/data/hbm.data.0": b"".join(struct.pack("<QQII", us, 1 << 15, 0, 1) for us in (2000, 3000)),
-        "device_0/data/hccs.data.0": f"time tx rx\n{monotonic(2000)}: 0 0\n{monotonic(3000)}: 1048576 524288\n".encode(),
+        "device_0/data/hccs.data.0": (
+            f"time tx rx\n{monotonic(2000)}: 0 0\n{monotonic(3000)}: 1048576 524288\n".encode()
+        ),
         "device_0/data/pcie.data.0": struct.pack(
             "<Q22I", monotonic(2000), 0, *[1000, 3000, 2000] * 6, 0xFFFFF, 0, 0
         ),
