@@ -48,7 +48,7 @@ PROPERTY(MindSpore, DamagedGraphsKeepTheirEdgesInside, const Damage& damage) {
   for (const Node& node : graph->nodes) {
     for (std::uint32_t input = 0; input < node.input_count; ++input) {
       const auto producer = graph->producer(node, input);
-      RC_ASSERT(!producer || producer->node < graph->nodes.size());
+      if (producer) RC_ASSERT(producer->node < graph->nodes.size());
     }
   }
   RC_ASSERT(search_nodes(*graph, {.source = "dense.py:21"}).size() <= graph->nodes.size());
