@@ -11,6 +11,7 @@ import sys
 from collections import Counter
 from pathlib import Path
 
+import openpyxl
 import pytest
 
 from support.captures import export, make_capture
@@ -20,6 +21,7 @@ from support.timelines import read_chrome
 
 NEEDED = {"NPUSCOPE_MSPROF", "NPUSCOPE_TORCH_NPU"}
 pytestmark = pytest.mark.skipif(not os.environ.keys() >= NEEDED, reason=f"needs {sorted(NEEDED)}")
+needs_msprof_analyze = pytest.mark.skipif("MSPROF_ANALYZE" not in os.environ, reason="needs MSPROF_ANALYZE")
 OUTPUT = "ASCEND_PROFILER_OUTPUT"
 JOB = ["--framework", "--layers", 1, "--steps", 2]
 
@@ -136,7 +138,7 @@ def test_databases(databases):
         assert mine["computing"] == pytest.approx(expected["computing"], abs=0.5)
 
 
-@pytest.mark.skipif("MSPROF_ANALYZE" not in os.environ, reason="needs MSPROF_ANALYZE")
+@needs_msprof_analyze
 def test_msprof_analyze_answers_alike(text):
     results = [run_cluster(folder) for folder in text]
     assert_same_cells((folder / "cluster_step_trace_time.csv" for folder in results), noise=0.5)
@@ -145,10 +147,31 @@ def test_msprof_analyze_answers_alike(text):
         assert ours == near(theirs, rel=1e-3, abs=1e-6)
 
 
-@pytest.mark.skipif("MSPROF_ANALYZE" not in os.environ, reason="needs MSPROF_ANALYZE")
+@needs_msprof_analyze
 def test_msprof_analyze_reads_the_databases_alike(databases):
     ours, theirs = (run_cluster(folder) / "cluster_analysis.db" for folder in databases)
     assert schema(ours) == schema(theirs)
     sql = "SELECT * FROM ClusterCommunicationTime ORDER BY step, hccl_op_name"
     for mine, expected in zip(select(ours, sql), select(theirs, sql), strict=True):
         assert mine == near(expected, rel=1e-3, abs=1e-6)
+
+
+def workbook_of(command, output, folder):
+    """The cells that msprof-analyze writes about a profile, which `compare` also takes as its baseline."""
+    folder.mkdir()
+    profile = output.parent
+    arguments = ["advisor", "all"] if command == "advisor" else ["compare", "-bp", profile]
+    subprocess.run(
+        [os.environ["MSPROF_ANALYZE"], *arguments, "-d", profile, "-o", folder, "--force"], check=True
+    )
+    book = openpyxl.load_workbook(next(folder.rglob("*.xlsx")))
+    cells = {(sheet.title, cell.coordinate): cell.value for sheet in book for row in sheet for cell in row}
+    return {place: it for place, it in cells.items() if it is not None and str(profile) not in str(it)}
+
+
+@needs_msprof_analyze
+@pytest.mark.parametrize("command", ["advisor", "compare"])
+def test_msprof_analyze_advises_and_compares_alike(alone, command, tmp_path):
+    ours, theirs = (workbook_of(command, output, tmp_path / str(n)) for n, output in enumerate(alone))
+    assert len(ours) > 20
+    assert ours == near(theirs, rel=1e-3)

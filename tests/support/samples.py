@@ -140,3 +140,18 @@ def cells(folder, table, *columns):
         return float(int(cell.split(".")[0]) - BEGIN_US) if cell.endswith("\t") else cell
 
     return [tuple(plain(row[column]) for column in columns) for row in read_csv(folder / f"{table}.csv")]
+
+
+def sample_the_cores(capture):
+    """Turns a capture of chip 5 with counters into a sample-based one."""
+    for sample in capture.glob("*/sample.json"):
+        sample.write_text(sample.read_text().replace("task-based", "sample-based"))
+    counts = [90_000, 450_000, 0, 0, 0, 0, 0, 0]
+    samples = [
+        struct.pack("<B7x8QQQBB6x", 1, *counts, 900_000, monotonic(us), 8, core)
+        for us in (2000, 3000)
+        for core in (0, 30)
+    ]
+    for path in capture.glob("*/data/ffts_profile*"):
+        path.unlink()
+    (capture / "device_0/data/ffts_profile.data.0.slice_0").write_bytes(b"".join(samples))

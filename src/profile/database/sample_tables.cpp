@@ -45,24 +45,38 @@ struct Mapping {
   Convert convert = as_it_is;
 };
 
-void add_table(const Profile& profile, const VendorDatabase& database, std::string_view name,
-               std::string_view side_table, const std::vector<Mapping>& mappings) {
-  const auto table = std::ranges::find(profile.side_tables, side_table, &Table::name);
-  if (table == profile.side_tables.end()) return;
-  const std::vector<Column>& columns = table->columns();
-  std::vector<std::string_view> definitions;
+void add_rows(const Table& table, const std::vector<Mapping>& mappings, sqlite::RowWriter& rows) {
+  const std::vector<Column>& columns = table.columns();
   std::vector<std::size_t> sources;
-  for (const Mapping& mapping : mappings) {
-    definitions.push_back(mapping.definition);
+  sources.reserve(mappings.size());
+  for (const Mapping& mapping : mappings)
     sources.push_back(std::ranges::find(columns, mapping.source, &Column::name) - columns.begin());
-  }
-  sqlite::RowWriter rows = database.table(name, fmt::format("{}", fmt::join(definitions, ", ")));
-  table->for_rows(0, table->row_count(), [&](std::size_t, Table::RowCells cells) {
+  table.for_rows(0, table.row_count(), [&](std::size_t, Table::RowCells cells) {
     // A row may be added cell by cell.
     for (std::size_t index = 0; index < sources.size(); ++index)
       rows.add(mappings[index].convert(sources[index] < columns.size() ? cells[sources[index]] : Cell()));
   });
+}
+
+void add_table(const Profile& profile, const VendorDatabase& database, std::string_view name,
+               std::initializer_list<std::string_view> side_tables, const std::vector<Mapping>& mappings) {
+  std::vector<std::string_view> definitions(mappings.size());
+  std::ranges::transform(mappings, definitions.begin(), &Mapping::definition);
+  sqlite::RowWriter rows = database.table(name, fmt::format("{}", fmt::join(definitions, ", ")));
+  for (const Table& table : profile.side_tables) {
+    if (std::ranges::count(side_tables, table.name()) > 0) add_rows(table, mappings, rows);
+  }
   rows.finish();
+}
+
+Convert to_text_id(VendorDatabase& database) {
+  return from_text([&](std::string_view text) { return database.id_of(text); });
+}
+
+Convert to_global_thread(const Profile& profile) {
+  return [&](const Cell& thread) {
+    return global_thread_id(profile.session.process_id, std::get<std::int64_t>(thread));
+  };
 }
 
 Mapping device() { return {"deviceId INTEGER", "Device_id"}; }
@@ -98,13 +112,11 @@ std::vector<Mapping> network_columns() {
 }
 
 std::vector<Mapping> mark_columns(const Profile& profile, VendorDatabase& database) {
-  const Convert text_id = from_text([&](std::string_view text) { return database.id_of(text); });
+  const Convert text_id = to_text_id(database);
   const Convert or_none = [](const Cell& cell) {
     return std::holds_alternative<Missing>(cell) ? std::int64_t{kNone} : cell;
   };
-  const Convert global_id = [&](const Cell& thread) {
-    return global_thread_id(profile.session.process_id, std::get<std::int64_t>(thread));
-  };
+  const Convert global_id = to_global_thread(profile);
   return {{"startNs INTEGER", "Start_time(us)"},
           {"endNs INTEGER", "End_time(us)"},
           {"eventType INTEGER", "event_type",
@@ -118,12 +130,41 @@ std::vector<Mapping> mark_columns(const Profile& profile, VendorDatabase& databa
           {"connectionId INTEGER", "", or_none}};
 }
 
+std::vector<Mapping> memory_event_columns(const Profile& profile, VendorDatabase& database) {
+  return {{"operatorName INTEGER", "Name", to_text_id(database)},
+          {"addr INTEGER", "Address"},
+          {"type INTEGER", "Action", to_text_id(database)},
+          {"size INTEGER", "Size(B)"},
+          timestamp(),
+          {"globalTid INTEGER", "tid", to_global_thread(profile)},
+          {"totalAllocate NUMERIC", "Total Allocated(B)"},
+          {"totalReserve NUMERIC", "Total Reserved(B)"},
+          {"component INTEGER", "", [&](const Cell&) { return database.id_of("GE"); }},
+          device()};
+}
+
+void add_core_tables(const Profile& profile, VendorDatabase& database) {
+  const Mapping core = {"coreId INTEGER", "Core ID"};
+  const Mapping kind = {"coreType INTEGER", "Core Type", to_text_id(database)};
+  add_table(profile, database, "SAMPLE_PMU_TIMELINE", {"ai_core_samples", "ai_vector_core_samples"},
+            {device(),
+             timestamp(),
+             {"totalCycle INTEGER", "Cycles"},
+             {"usage NUMERIC", "Utilization(%)"},
+             {"freq NUMERIC", "Frequency(MHz)"},
+             core,
+             kind});
+  add_table(
+      profile, database, "SAMPLE_PMU_SUMMARY", {"core_metrics"},
+      {device(), {"metric INTEGER", "Metric", to_text_id(database)}, {"value NUMERIC", "Value"}, core, kind});
+}
+
 }  // namespace
 
 void add_sample_tables(const Profile& profile, VendorDatabase& database) {
   const auto add = [&](std::string_view name, std::string_view side_table,
                        const std::vector<Mapping>& columns) {
-    add_table(profile, database, name, side_table, columns);
+    add_table(profile, database, name, {side_table}, columns);
   };
   add("NPU_MEM", "npu_mem",
       {{"type INTEGER", "event",
@@ -159,6 +200,8 @@ void add_sample_tables(const Profile& profile, VendorDatabase& database) {
   add("PCIE", "pcie_samples", pcie_columns());
   add("NIC", "nic_samples", network_columns());
   add("ROCE", "roce_samples", network_columns());
+  add("NPU_OP_MEM", "memory_events", memory_event_columns(profile, database));
+  add_core_tables(profile, database);
   add("MSTX_EVENTS", "msprof_tx", mark_columns(profile, database));
 }
 

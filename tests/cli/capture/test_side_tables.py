@@ -1,11 +1,10 @@
 import json
-import struct
 
 import pytest
 
 from support.captures import export, kinds, make_capture
 from support.program import answer, assert_same_rows, corpus, npuscope
-from support.samples import add_samples, cells, monotonic
+from support.samples import add_samples, cells, sample_the_cores
 
 TIME = "Timestamp(us)"
 EXPECTED = {
@@ -21,6 +20,7 @@ EXPECTED = {
         "Memory Total(KB)": ["3.5"],
     },
     "memory_record": {TIME: [1100, 1300], "Total Allocated(KB)": ["2.0", "0.0"]},
+    "memory_events": {TIME: [1100, 1300], "Action": ["allocate", "release"], "Size(B)": ["2048"] * 2},
     "operator_memory": {"Name": ["Conv"], "Size(KB)": ["2.0"], "Duration(us)": ["200.000"]},
     "npu_mem": {
         "event": ["Device", "APP"],
@@ -102,17 +102,7 @@ def test_a_cut_sample_is_a_loss(tmp_path):
 
 def test_sample_based_counters(tmp_path):
     make_capture(tmp_path / "in", "--ops", 5, "--metrics", "PipeUtilization")
-    for sample in (tmp_path / "in").glob("*/sample.json"):
-        sample.write_text(sample.read_text().replace("task-based", "sample-based"))
-    counts = [90_000, 450_000, 0, 0, 0, 0, 0, 0]
-    samples = [
-        struct.pack("<B7x8QQQBB6x", 1, *counts, 900_000, monotonic(us), 8, core)
-        for us in (2000, 3000)
-        for core in (0, 30)
-    ]
-    for path in (tmp_path / "in").glob("*/data/ffts_profile*"):
-        path.unlink()
-    (tmp_path / "in/device_0/data/ffts_profile.data.0.slice_0").write_bytes(b"".join(samples))
+    sample_the_cores(tmp_path / "in")
     export(tmp_path / "in", tmp_path / "out")
     assert cells(tmp_path / "out", "ai_core_samples", "Utilization(%)", "mac_ratio") == [
         ("N/A", "0.5"),

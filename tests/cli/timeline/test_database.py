@@ -5,7 +5,7 @@ import pytest
 from support.captures import export, exported_ops, make_capture
 from support.databases import assert_same_table, resolved, schema, select
 from support.program import corpus, npuscope, synth
-from support.samples import add_samples
+from support.samples import add_samples, sample_the_cores
 
 CASES = ["910b-div-level1", "910b-mixed-kernels", "made-pipeutilization", "310b-addcmul", "910a-data-queue"]
 
@@ -73,6 +73,23 @@ def test_samples_are_in_bytes(tmp_path):
     ]
     marks = values("SELECT value, endNs - startNs FROM MSTX_EVENTS JOIN STRING_IDS ON id = message")
     assert marks == [("plain", 100_000), ("first half", 150_000)]
+    blocks = values("SELECT value, addr, size, totalAllocate FROM NPU_OP_MEM JOIN STRING_IDS ON id = type")
+    assert blocks == [("allocate", 0x1000, 2048, 2048), ("release", 0x1000, 2048, 0)]
+
+
+def test_core_samples(tmp_path):
+    make_capture(tmp_path / "PROF_a", "--ops", 5, "--metrics", "PipeUtilization")
+    sample_the_cores(tmp_path / "PROF_a")
+    path = database(tmp_path / "PROF_a", tmp_path / "db")
+    samples = """SELECT coreId, value AS kind, totalCycle FROM SAMPLE_PMU_TIMELINE
+        JOIN STRING_IDS ON id = coreType WHERE usage = 50 ORDER BY 1"""
+    assert select(path, samples) == [
+        {"coreId": 0, "kind": "AIC", "totalCycle": 900_000},
+        {"coreId": 30, "kind": "AIV", "totalCycle": 900_000},
+    ]
+    total = """SELECT t.value FROM SAMPLE_PMU_SUMMARY t JOIN STRING_IDS s ON id = metric
+        WHERE s.value IN ('mac_ratio', 'total_time') AND coreId = 0 ORDER BY 1"""
+    assert select(path, total) == [{"value": 0.5}, {"value": 1_000_000}]
 
 
 def test_exported_ranks_get_a_database_each(tmp_path):

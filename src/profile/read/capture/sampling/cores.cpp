@@ -31,40 +31,65 @@ CacheEvents cache_events(CounterFamily family) {
 // The samples of one kind of core, on every device.
 class CoreSamples {
  public:
-  CoreSamples(std::string name, const CounterPlan& plan, double core_mhz)
+  CoreSamples(std::string name, std::string_view kind, const CounterPlan& plan, double core_mhz)
       : table_(std::move(name), "Samples of each core's counters", columns_of(plan, core_mhz)),
+        kind_(kind),
         core_mhz_(core_mhz) {}
 
   void add(std::uint32_t device, unsigned core, Nanos time, const CounterSample& sample) {
-    const Nanos previous = std::exchange(last_times_.try_emplace({device, core}, time).first->second, time);
-    const double possible_cycles = core_mhz_ * to_us(time - previous);
-    std::vector<Cell> cells = {Timestamp{time}, std::int64_t{core},
-                               possible_cycles > 0 ? Cell(100 * sample.cycles / possible_cycles) : Cell()};
-    for (const BoundMetric& metric : metrics_) cells.emplace_back(metric(sample));
+    History& history = cores_.try_emplace({device, core}, History{.last_time = time}).first->second;
+    const double possible_cycles = core_mhz_ * to_us(time - std::exchange(history.last_time, time));
+    history.total.cycles += sample.cycles;
+    std::ranges::transform(history.total.counts, sample.counts, history.total.counts.begin(), std::plus());
+    std::vector<Cell> cells = {
+        Timestamp{time}, std::int64_t{core},
+        kind_,           sample.cycles,
+        core_mhz_,       possible_cycles > 0 ? Cell(100 * sample.cycles / possible_cycles) : Cell()};
+    for (const auto& [name, metric] : metrics_) cells.emplace_back(metric(sample));
     table_.add_cells(device, cells);
   }
-  void finish(Profile& profile) { table_.finish(profile.side_tables); }
+
+  void finish(Profile& profile, SampleTable& totals) {
+    table_.finish(profile.side_tables);
+    for (const auto& [core, history] : cores_) {
+      totals.add(core.first, core.second, kind_, "total_time", 1e3 * history.total.cycles / core_mhz_);
+      for (const auto& [name, metric] : metrics_) {
+        const std::size_t unit = name.find("(GB/s)");
+        const double scale = unit == std::string::npos ? 1 : 1 << 30;
+        totals.add(core.first, core.second, kind_, name.substr(0, unit), scale * metric(history.total));
+      }
+    }
+  }
 
  private:
+  struct History {
+    Nanos last_time = 0;
+    CounterSample total;
+  };
+
   std::vector<ColumnInfo> columns_of(const CounterPlan& plan, double core_mhz) {
     std::vector<ColumnInfo> columns = {
         {"Timestamp(us)", "When"},
         {"Core ID", "The core"},
+        {"Core Type", "AIC for a cube core, AIV for a vector core"},
+        {"Cycles", "The cycles in which it ran tasks since its last sample", "cycles", 0},
+        {"Frequency(MHz)", "Its nominal frequency", "MHz"},
         measure("Utilization(%)", "The share of the time since its last sample that it ran tasks", "%")};
     for (const Metric& metric : plan.metrics) {
       const BoundMetric bound(metric, plan.events, core_mhz);
       if (!bound.is_recorded() || metric.formula == Formula::time || metric.formula == Formula::absent)
         continue;
-      metrics_.push_back(bound);
+      metrics_.emplace_back(metric.name, bound);
       columns.push_back(measure(metric.name, "As the counter column of op_summary, over this sample", ""));
     }
     return columns;
   }
 
-  std::vector<BoundMetric> metrics_;
+  std::vector<std::pair<std::string, BoundMetric>> metrics_;
   SampleTable table_;
+  std::string_view kind_;
   double core_mhz_;
-  std::map<std::pair<std::uint32_t, unsigned>, Nanos> last_times_;
+  std::map<std::pair<std::uint32_t, unsigned>, History> cores_;
 };
 
 // After the counts come the cycles, the time and the core.
@@ -91,8 +116,8 @@ void read_core_samples(const Sampling& sampling) {
   const Side& any = sampling.sides.any();
   if (!any.device || !is_sample_based(any)) return;
   const double mhz = sampling.profile.devices.front().core_mhz;
-  CoreSamples cube("ai_core_samples", plan_of(any, CoreKind::cube), mhz);
-  CoreSamples vector("ai_vector_core_samples", plan_of(any, CoreKind::vector), mhz);
+  CoreSamples cube("ai_core_samples", "AIC", plan_of(any, CoreKind::cube), mhz);
+  CoreSamples vector("ai_vector_core_samples", "AIV", plan_of(any, CoreKind::vector), mhz);
   for (const Side& device : sampling.sides.devices) {
     const Chip& chip = *device.chip;
     const bool is_v6 = chip.log == TaskLog::stars_v6;
@@ -111,8 +136,14 @@ void read_core_samples(const Sampling& sampling) {
                       });
     }
   }
-  cube.finish(sampling.profile);
-  vector.finish(sampling.profile);
+  SampleTable totals("core_metrics", "Each core's counters over all its samples",
+                     {{"Core ID", "The core"},
+                      {"Core Type", "AIC for a cube core, AIV for a vector core"},
+                      {"Metric", "total_time, or a counter of op_summary"},
+                      {"Value", "A ratio, nanoseconds, or bytes a second", "", 6}});
+  cube.finish(sampling.profile, totals);
+  vector.finish(sampling.profile, totals);
+  totals.finish(sampling.profile.side_tables);
 }
 
 void read_l2_cache(const Sampling& sampling) {

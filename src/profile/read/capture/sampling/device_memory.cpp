@@ -27,6 +27,7 @@ struct MemoryEvent {
   int64_t reserved = 0;
   StringId name{};
   uint32_t device = 0;
+  uint32_t thread = 0;
 };
 
 std::vector<MemoryEvent> read_memory_events(const Sampling& sampling, const Side& host) {
@@ -41,11 +42,29 @@ std::vector<MemoryEvent> read_memory_events(const Sampling& sampling, const Side
                        events.push_back({*time, record.get<uint64_t, 24>(), record.get<int64_t, 32>(),
                                          record.get<int64_t, 48>(), record.get<int64_t, 56>(),
                                          sampling.names->of_optional_hash(record.get<uint64_t, 40>()),
-                                         record.get<uint32_t, 64>()});
+                                         record.get<uint32_t, 64>(), record.get<uint32_t, 8>()});
                        return true;
                      });
   std::ranges::stable_sort(events, {}, &MemoryEvent::time);
   return events;
+}
+
+void add_events(const std::vector<MemoryEvent>& events, Profile& profile) {
+  SampleTable table("memory_events", "Each allocation and release by the graph engine",
+                    {{"Timestamp(us)", "When"},
+                     {"Name", "The operator"},
+                     {"Action", "allocate or release"},
+                     {"Address", "Where the block starts"},
+                     {"Size(B)", "The block", "B"},
+                     {"Total Allocated(B)", "All blocks, afterwards", "B"},
+                     {"Total Reserved(B)", "The pool, afterwards", "B"},
+                     {"tid", "The thread"}});
+  for (const MemoryEvent& event : events) {
+    table.add(event.device, Timestamp{event.time}, profile.strings[event.name],
+              event.bytes < 0 ? "release" : "allocate", static_cast<int64_t>(event.address),
+              std::abs(event.bytes), event.allocated, event.reserved, event.thread);
+  }
+  table.finish(profile.side_tables);
 }
 
 void add_blocks(const std::vector<MemoryEvent>& events, Profile& profile) {
@@ -155,6 +174,7 @@ void read_operator_memory(const Sampling& sampling) {
         {event.time, event.allocated, event.reserved, profile.strings.intern("GE")});
   }
   table.finish(profile.side_tables);
+  add_events(events, profile);
   add_blocks(events, profile);
 }
 
