@@ -99,19 +99,17 @@ void say_findings(Answer& answer, const Advice& advice, bool names_ranks) {
     answer.say(fmt::format("\nToo small to act on: {}.", fmt::join(minor, ", ")), Tone::quiet);
 }
 
-}  // namespace
+using RankFacts = std::pair<RankAdvice, profile::RankSummary>;
 
-Answer advise(const AdviseOptions& options) {
-  require_workbook_name(options.output);
-  Answer answer;
-  const auto summarise = [&](profile::Profile& profile) {
-    RankAdvice advice = profile::advice::advise_rank(profile::ChosenSteps(profile, options.profiles.step));
-    return std::pair(std::move(advice), profile::summarise_rank(profile));
-  };
+RankFacts examine(profile::Profile& profile, std::optional<std::int64_t> step) {
+  RankAdvice advice = profile::advice::advise_rank(profile::ChosenSteps(profile, step));
+  return {std::move(advice), profile::summarise_rank(profile)};
+}
+
+void conclude(std::span<RankFacts> facts, const AdviseOptions& options, Answer& answer) {
   std::vector<RankAdvice> ranks;
   std::vector<profile::RankSummary> summaries;
-  for (auto& [advice, summary] :
-       summarise_ranks(options.profiles, read_options(), answer.losses, summarise)) {
+  for (auto& [advice, summary] : facts) {
     ranks.push_back(std::move(advice));
     summaries.push_back(std::move(summary));
   }
@@ -151,6 +149,24 @@ Answer advise(const AdviseOptions& options) {
   say_findings(answer, advice, ranks.size() > 1);
   if (!notes.empty()) answer.say(fmt::format("\n{}", fmt::join(notes, "\n")), Tone::quiet);
   write_workbook(answer, options.output, tables);
+}
+
+}  // namespace
+
+Answer advise(const AdviseOptions& options) {
+  require_workbook_name(options.output);
+  Answer answer;
+  std::vector<RankFacts> facts =
+      summarise_ranks(options.profiles, read_options(), answer.losses,
+                      [&](profile::Profile& profile) { return examine(profile, options.profiles.step); });
+  conclude(facts, options, answer);
+  return answer;
+}
+
+Answer advise(const AdviseOptions& options, profile::Profile& only_rank) {
+  Answer answer;
+  RankFacts facts = examine(only_rank, options.profiles.step);
+  conclude({&facts, 1}, options, answer);
   return answer;
 }
 

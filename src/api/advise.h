@@ -15,5 +15,7 @@ struct AdviseOptions {
 
 // What to fix first: findings, ranked by the time that they could save of a step.
 Answer advise(const AdviseOptions& options);
+// The same for a choice of one rank that has been read, with its counters, communication and host.
+Answer advise(const AdviseOptions& options, profile::Profile& only_rank);
 
 }  // namespace npuscope::api

@@ -122,12 +122,7 @@ std::string verdict(const std::vector<DeviceTime>& devices, std::size_t ops) {
       100 * computing / span, 100 * exposed / span, std::max(0.0, 100 * (span - computing - exposed) / span));
 }
 
-}  // namespace
-
-Answer profile_summary(const ProfileChoice& choice) {
-  Answer answer;
-  const auto ranks = summarise_ranks(choice, {.counters = false}, answer.losses,
-                                     [&](Profile& profile) { return summarise(profile, choice.step); });
+void describe(const std::vector<RankSummary>& ranks, const ProfileChoice& choice, Answer& answer) {
   std::vector<DeviceTime> devices;
   std::size_t ops = 0;
   for (const RankSummary& rank : ranks) {
@@ -149,6 +144,21 @@ Answer profile_summary(const ProfileChoice& choice) {
       .set("devices", times)
       .set("top_ops", types)
       .set("notes", ranks.front().notes);
+}
+
+}  // namespace
+
+Answer profile_summary(const ProfileChoice& choice) {
+  Answer answer;
+  const auto ranks = summarise_ranks(choice, {.counters = false}, answer.losses,
+                                     [&](Profile& profile) { return summarise(profile, choice.step); });
+  describe(ranks, choice, answer);
+  return answer;
+}
+
+Answer profile_summary(const ProfileChoice& choice, Profile& only_rank) {
+  Answer answer;
+  describe({summarise(only_rank, choice.step)}, choice, answer);
   return answer;
 }
 

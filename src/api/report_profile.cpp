@@ -133,12 +133,7 @@ RankDetail attach_rank(profile::Profile& profile, const ProfileChoice& choice, r
   return detail;
 }
 
-void attach_ranks(const ProfileChoice& choice, ReportDraft& draft) {
-  Losses losses;
-  std::vector<RankDetail> details =
-      summarise_ranks(choice, {.memory = true, .host = true}, losses,
-                      [&](profile::Profile& profile) { return attach_rank(profile, choice, draft.page); });
-  draft.add_losses(losses);
+void add_details(std::vector<RankDetail> details, const ProfileChoice& choice, ReportDraft& draft) {
   Value::Array ranks;
   Value::Array with_memory;
   Value::Array schedules;
@@ -155,36 +150,68 @@ void attach_ranks(const ProfileChoice& choice, ReportDraft& draft) {
   draft.manifest.set("ranks", std::move(ranks)).set("memory_ranks", std::move(with_memory));
 }
 
-}  // namespace
+// Reading takes most of the time, so every analysis uses the same profile.
+void draft_only_rank(const ProfileChoice& input, ReportDraft& draft) {
+  Losses losses;
+  const auto visit = [&](std::size_t, profile::Profile& profile) {
+    const ProfileChoice choice{input.path, {profile.rank.value_or(0)}, input.step};
+    std::optional<Answer> advice;
+    draft.attempt("advice", [&] { advice = advise({input}, profile); });
+    const bool has_operators = std::ranges::any_of(
+        profile.ops, [&](const profile::Op& op) { return !input.step || op.step == *input.step; });
+    std::vector<RankDetail> details;
+    if (has_operators) details.push_back(attach_rank(profile, choice, draft.page));
+    // The summary comes last because it drops the other steps, but leads the answer.
+    draft.add("summary", profile_summary(input, profile));
+    if (advice) draft.add("advise", *advice);
+    if (has_operators) add_details(std::move(details), choice, draft);
+  };
+  for_each_profile(choose_ranks(input), {.communication = true, .memory = true, .host = true}, input.step,
+                   losses, visit);
+  draft.add_losses(losses);
+}
 
-void draft_profile(const ReportOptions& options, ReportDraft& draft) {
-  const ProfileChoice& input = options.input;
+// The ranks may not fit in memory together, so each analysis reads them for itself.
+void draft_ranks(const ProfileChoice& input, std::size_t rank_count, ReportDraft& draft) {
   const Answer summary = profile_summary(input);
   draft.add("summary", summary);
   draft.attempt("advice", [&] { draft.add("advise", advise({input})); });
 
-  const std::size_t rank_count = choose_ranks(input).size();
   Answer ranks;
-  if (rank_count > 1) {
-    draft.attempt("comparison of the ranks", [&] {
-      ranks = cluster({input});
-      ranks.facts = without(ranks.facts, {"communication", "bandwidths", "links"})
-                        .set("link_matrix", report::link_matrix(ranks.facts["links"]));
-      draft.add("cluster", ranks);
-    });
-  }
+  draft.attempt("comparison of the ranks", [&] {
+    ranks = cluster({input});
+    ranks.facts = without(ranks.facts, {"communication", "bandwidths", "links"})
+                      .set("link_matrix", report::link_matrix(ranks.facts["links"]));
+    draft.add("cluster", ranks);
+  });
 
   const ProfileChoice detailed{input.path, ranks_in_detail(summary.facts, ranks.facts), input.step};
-  if (summary.facts["ops"].integer() > 0) {
-    attach_ranks(detailed, draft);
-    if (detailed.ranks.size() < rank_count) {
-      draft.notes.push_back(fmt::format(
-          "Operators, layers, timeline and memory are shown for {} of {} ranks ({}): {}.",
-          detailed.ranks.size(), rank_count, as_ranges({detailed.ranks.begin(), detailed.ranks.end()}),
-          cells_of(summary.facts["devices"], "rank").size() > kAllRanks
-              ? "the slow ones and one of each stage. --rank chooses others"
-              : "the others list no operators"));
-    }
+  if (summary.facts["ops"].integer() == 0) return;
+  Losses losses;
+  std::vector<RankDetail> details =
+      summarise_ranks(detailed, {.memory = true, .host = true}, losses,
+                      [&](profile::Profile& profile) { return attach_rank(profile, detailed, draft.page); });
+  draft.add_losses(losses);
+  add_details(std::move(details), detailed, draft);
+  if (detailed.ranks.size() < rank_count) {
+    draft.notes.push_back(fmt::format(
+        "Operators, layers, timeline and memory are shown for {} of {} ranks ({}): {}.",
+        detailed.ranks.size(), rank_count, as_ranges({detailed.ranks.begin(), detailed.ranks.end()}),
+        cells_of(summary.facts["devices"], "rank").size() > kAllRanks
+            ? "the slow ones and one of each stage. --rank chooses others"
+            : "the others list no operators"));
+  }
+}
+
+}  // namespace
+
+void draft_profile(const ReportOptions& options, ReportDraft& draft) {
+  const ProfileChoice& input = options.input;
+  const std::size_t rank_count = choose_ranks(input).size();
+  if (rank_count == 1) {
+    draft_only_rank(input, draft);
+  } else {
+    draft_ranks(input, rank_count, draft);
   }
   if (options.devices || options.global_batch || options.memory_gb) {
     draft.add("plan", plan({.paths = {input.path},
