@@ -5,6 +5,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+import torch
 
 from support.program import ROOT, answer, read_csv
 from support.recording import Transformer, read, record, unit, write_config
@@ -46,6 +47,8 @@ def test_both_directions(tmp_path, mode):
     theirs, clean, faulty = (tmp_path / name for name in ("theirs", "clean", "faulty"))
     command = [PYTHON, "-c", RECORD_WITH_MSPROBE, write_config(theirs, **config)]
     subprocess.run(command, check=True, env=os.environ | {"PYTHONPATH": str(ROOT / "tests")})
+    # As on the other side: the last bits of a norm's gradients depend on the number of threads.
+    torch.set_num_threads(1)
     entries = record(clean, **config)
     model = Transformer()
     model.blocks[1].ln1.eps = 0.1
