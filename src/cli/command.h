@@ -5,6 +5,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -30,6 +31,11 @@ struct Option {
   // Given bare, the option has the empty value.
   bool value_is_optional = false;
 };
+
+// An option such as `--rank 0,8`.
+inline Option number_list(std::string names, std::vector<std::int64_t>& numbers, std::string help) {
+  return {.names = std::move(names), .target = &numbers, .help = std::move(help), .comma_separated = true};
+}
 
 struct Command {
   std::string name;

@@ -14,10 +14,7 @@ Command cluster_command() {
       .example = "npuscope cluster ./profiles -o cluster",
       .options = {{"PATH", &options->profiles.path, "A folder of ranks' profiles", true},
                   {"-o,--output", &options->output, "Write msprof-analyze's files to this folder"},
-                  {.names = "--rank",
-                   .target = &options->profiles.ranks,
-                   .help = "Only these ranks",
-                   .comma_separated = true},
+                  number_list("--rank", options->profiles.ranks, "Only these ranks"),
                   {"--step", &options->profiles.step, "Only this step"}},
       .run = [options] { return api::cluster(*options); },
   };

@@ -12,10 +12,7 @@ Command info_command() {
       .summary = "Say what is at a path, and whether it is whole",
       .example = "npuscope info PROF_000001_20260716110805206_ABCDEFGH",
       .options = {{"PATH", &options->input.path, "A profile or a dump", true},
-                  {.names = "--rank",
-                   .target = &options->input.ranks,
-                   .help = "Only these ranks of a profile",
-                   .comma_separated = true}},
+                  number_list("--rank", options->input.ranks, "Only these ranks of a profile")},
       .run = [options] { return api::info(*options); },
   };
 }
@@ -27,10 +24,7 @@ Command summary_command() {
       .summary = "Show the most useful summary of a profile or a dump; 'npuscope PATH' is short for this",
       .example = "npuscope PROF_000001_20260716110805206_ABCDEFGH",
       .options = {{"PATH", &options->input.path, "A profile or a dump", true},
-                  {.names = "--rank",
-                   .target = &options->input.ranks,
-                   .help = "Only these ranks of a profile",
-                   .comma_separated = true},
+                  number_list("--rank", options->input.ranks, "Only these ranks of a profile"),
                   {"--step", &options->input.step, "Only this step of a profile"}},
       .run = [options] { return api::summary(*options); },
   };

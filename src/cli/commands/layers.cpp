@@ -15,10 +15,7 @@ Command layers_command() {
       .options =
           {
               {"PATH", &options->profile.path, "A profile, or a folder of ranks", true},
-              {.names = "--rank",
-               .target = &options->profile.ranks,
-               .help = "Only these ranks",
-               .comma_separated = true},
+              number_list("--rank", options->profile.ranks, "Only these ranks"),
               {"--step", &options->profile.step, "Only this step"},
           },
       .run = [options] { return api::layers(*options); },

@@ -15,14 +15,8 @@ Command overflow_command() {
       .options =
           {
               {"PATH", &options->path, "A dump: a file, rank, step or run", true},
-              {.names = "--step",
-               .target = &options->steps,
-               .help = "Only these steps",
-               .comma_separated = true},
-              {.names = "--rank",
-               .target = &options->ranks,
-               .help = "Only these ranks",
-               .comma_separated = true},
+              number_list("--step", options->steps, "Only these steps"),
+              number_list("--rank", options->ranks, "Only these ranks"),
           },
       .run = [options] { return api::overflow(*options); },
   };

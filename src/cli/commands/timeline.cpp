@@ -15,10 +15,7 @@ Command timeline_command() {
           {
               {"PATH", &options->profiles.path, "A profile, or a folder of them", true},
               {"-o,--output", &options->output, "The file to write: .pftrace, .json or .json.gz", true},
-              {.names = "--rank",
-               .target = &options->profiles.ranks,
-               .help = "Only these ranks",
-               .comma_separated = true},
+              number_list("--rank", options->profiles.ranks, "Only these ranks"),
               {"--step", &options->profiles.step, "Only this step"},
               {"--from", &options->from_ms, "Only from this time on, in ms since the timeline's start"},
               {"--to", &options->to_ms, "Only up to this time"},
