@@ -13,6 +13,8 @@ inline bool contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
 }
 
+inline bool is_digit(char character) { return character >= '0' && character <= '9'; }
+
 std::string_view trim(std::string_view text);
 std::string to_lower(std::string_view text);
 // Keeps empty fields; empty text has none.

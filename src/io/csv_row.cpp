@@ -13,8 +13,6 @@ namespace npuscope {
 
 namespace {
 
-bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
-
 bool groups_thousands(std::string_view number, char mark) {
   const std::size_t first = number.find(mark);
   const std::size_t sign = number.starts_with('-') ? 1 : 0;

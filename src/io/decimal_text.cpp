@@ -12,8 +12,6 @@ constexpr std::uint64_t kLargest = kLatestTime;
 // Below this, another digit still fits.
 constexpr std::uint64_t kRoomForADigit = 1'000'000'000'000'000'000;
 
-bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
-
 std::optional<std::uint64_t> shifted(std::uint64_t digits, std::int64_t places) {
   for (; places > 0 && digits != 0; --places) {
     if (digits > kLargest / 10) return std::nullopt;

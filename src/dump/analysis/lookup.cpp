@@ -23,7 +23,6 @@ void spell_plainly(std::string_view name, std::string& plain) {
 std::string_view last_part(std::string_view name) { return name.substr(name.rfind('/') + 1); }
 
 bool is_word_character(char character) { return std::isalnum(static_cast<unsigned char>(character)) != 0; }
-bool is_digit(char character) { return std::isdigit(static_cast<unsigned char>(character)) != 0; }
 
 // From the start of a word, and not up to the middle of a number.
 bool contains_part(std::string_view name, std::string_view part) {

@@ -73,8 +73,6 @@ constexpr auto kArithmeticRules = std::to_array<Rule<Arithmetic>>({
 
 constexpr std::string_view kBackwardPatterns = "grad backward backprop bwd bprop";
 
-bool is_digit(char character) { return character >= '0' && character <= '9'; }
-
 std::string letters_and_digits(std::string_view name) {
   std::string plain = to_lower(name);
   std::erase_if(plain, [](char character) { return !std::isalnum(static_cast<unsigned char>(character)); });

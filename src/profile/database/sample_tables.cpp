@@ -5,15 +5,13 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/byte_units.h"
 #include "base/text.h"
 #include "profile/database/enumerations.h"
 
 namespace npuscope::profile::database {
 
 namespace {
-
-constexpr double kKibibyte = 1 << 10;
-constexpr double kMebibyte = 1 << 20;
 
 using Convert = std::function<Cell(const Cell&)>;
 

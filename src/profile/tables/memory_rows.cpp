@@ -3,20 +3,19 @@
 #include <algorithm>
 #include <numeric>
 
+#include "base/byte_units.h"
 #include "profile/tables/framework_tables.h"
 
 namespace npuscope::profile {
 
 namespace {
 
-constexpr double kKibibyte = 1024;
-
 bool is_of_process(const Profile& profile, const MemorySample& sample) {
   return profile.strings[sample.component] == "APP";
 }
 
 std::optional<double> in_mebibytes(std::optional<std::int64_t> bytes) {
-  return bytes ? std::optional(static_cast<double>(*bytes) / (kKibibyte * kKibibyte)) : std::nullopt;
+  return bytes ? std::optional(static_cast<double>(*bytes) / kMebibyte) : std::nullopt;
 }
 
 template <class Time>

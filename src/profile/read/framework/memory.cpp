@@ -3,6 +3,7 @@
 #include <cmath>
 #include <map>
 
+#include "base/byte_units.h"
 #include "base/hash_map.h"
 #include "profile/read/finish.h"
 
@@ -12,8 +13,6 @@ namespace {
 
 using std::int64_t;
 using std::uint32_t;
-
-constexpr double kKibibyte = 1024;
 
 enum class Action : std::uint8_t { allocate, release, deactivate };
 

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "base/byte_units.h"
 #include "io/csv_reader.h"
 #include "profile/read/finish.h"
 
@@ -10,9 +11,6 @@ namespace npuscope::profile::text {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr double kKibibyte = 1024;
-constexpr double kMebibyte = 1024 * kKibibyte;
 
 // A column of sizes. The framework's files count in MB where msprof's count in KB; both are binary.
 class SizeColumn {

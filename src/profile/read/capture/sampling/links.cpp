@@ -2,6 +2,7 @@
 #include <array>
 #include <map>
 
+#include "base/byte_units.h"
 #include "base/text.h"
 #include "profile/read/capture/sampling/sample_table.h"
 #include "profile/read/capture/sampling/sampling.h"
@@ -12,8 +13,6 @@ namespace {
 
 using std::uint32_t;
 using std::uint64_t;
-
-constexpr double kMebibyte = 1 << 20;
 
 double mb_a_second(double bytes, Nanos interval) { return bytes / kMebibyte / (to_us(interval) / 1e6); }
 
